@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.18)
+project(passel LANGUAGES C CXX)
+
+option(PASSEL_WERROR "Treat warnings in the source as errors" OFF)
+set(PASSEL_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+set(PASSEL_SHARED "" CACHE PATH "Folder of reference data sets and topologies, for more tests")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+include(cmake/Dependencies.cmake)
+
+add_compile_definitions(_GNU_SOURCE)
+if(PASSEL_SANITIZE)
+  add_compile_options(-fsanitize=${PASSEL_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${PASSEL_SANITIZE})
+  add_compile_definitions(PASSEL_HEAP_ONLY)
+endif()
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+             -Wno-missing-field-initializers $<$<BOOL:${PASSEL_WERROR}>:-Werror>)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(passel STATIC ${library_sources})
+target_include_directories(passel PUBLIC include PRIVATE src)
+target_link_libraries(passel PRIVATE passel_dependencies)
+# Compensated sums need each operation rounded as written, so fusing is asked for by name.
+target_compile_options(passel PRIVATE ${warnings} -ffp-contract=off -fno-math-errno
+                                      -fno-trapping-math)
+
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(passel_command ${command_sources})
+set_target_properties(passel_command PROPERTIES OUTPUT_NAME passel C_VISIBILITY_PRESET default)
+target_include_directories(passel_command PRIVATE src)
+target_link_libraries(passel_command PRIVATE passel PkgConfig::JANSSON)
+target_compile_options(passel_command PRIVATE ${warnings})
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,158 @@
+/* Passel: certified sparse linear models on every core.
+ *
+ * A call that can fail returns a status and, unless that is PASSEL_OK, fills `error` and leaves
+ * nothing to free. The library never prints or exits, and holds no global state. The path "-"
+ * names stdin or stdout. Every `_free` function takes NULL. */
+#ifndef PASSEL_H
+#define PASSEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PASSEL_VERSION "0.1.0"
+
+/* ---- Errors ---- */
+
+typedef enum {
+    PASSEL_OK = 0,
+    PASSEL_BAD_DATA,  /* a file's content was refused */
+    PASSEL_IO_FAILED, /* a read or write failed */
+    PASSEL_NO_MEMORY,
+    PASSEL_BAD_USAGE, /* an option is out of range, or options contradict each other */
+} passel_status;
+
+typedef struct {
+    passel_status status;
+    char message[4608]; /* one line; "file:line: cause" for bad data */
+} passel_error;
+
+/* ---- Machines: which workers run, and where ---- */
+
+typedef struct passel_machine passel_machine;
+
+/* One NUMA domain that has usable CPUs. Its workers are numbered consecutively. */
+typedef struct {
+    int node; /* the operating system's number */
+    int cpu_count;
+    const int *cpus; /* the operating system's numbers, ascending */
+    int first_worker;
+    int worker_count; /* 0 if there are fewer workers than domains and this one got none */
+} passel_domain;
+
+typedef struct {
+    int domain_count;
+    const passel_domain *domains;
+    const double *link_costs; /* domain_count by domain_count relative distances; 10 is local */
+    int worker_count;
+    const int *worker_cpus; /* the CPU that each worker is planned on */
+} passel_layout;
+
+/* Plans `threads` workers; 0 means one per physical core that affinity and cgroup quota allow.
+ * With `xml_path` the plan is for that hwloc topology, and it runs here unpinned. */
+passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
+                                  passel_error *error);
+const passel_layout *passel_machine_layout(const passel_machine *machine);
+void passel_machine_free(passel_machine *machine);
+
+/* ---- Data ---- */
+
+typedef struct passel_data passel_data;
+
+typedef struct {
+    int64_t rows;
+    int64_t features; /* distinct indices that have a nonzero value */
+    int64_t nonzeros;
+} passel_shape;
+
+/* Reads labelled LIBSVM text, plain or compressed, from a file or a pipe. */
+passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
+                               passel_error *error);
+passel_shape passel_data_shape(const passel_data *data);
+void passel_data_free(passel_data *data);
+
+/* ---- Models ---- */
+
+typedef struct passel_model passel_model;
+
+/* Fails as a later save to `path` would for want of a directory or permission; changes nothing. */
+passel_status passel_check_writable(const char *path, passel_error *error);
+/* Replaces `path` atomically. */
+passel_status passel_model_save(const passel_model *model, const char *path, passel_error *error);
+passel_status passel_model_load(const char *path, passel_model **model, passel_error *error);
+passel_status passel_model_export_tsv(const passel_model *model, const char *path,
+                                      passel_error *error);
+void passel_model_free(passel_model *model);
+
+/* ---- Training ---- */
+
+/* The state after one epoch. */
+typedef struct {
+    double label; /* the positive class of the problem being solved */
+    int64_t epoch;
+    double seconds;
+    double passes;
+    double objective; /* NaN unless `proven` */
+    double gap;       /* an estimate unless `proven` */
+    bool proven;
+    int64_t exchanged_bytes;
+} passel_progress;
+
+typedef struct {
+    double c;
+    bool intercept;
+    double tolerance;   /* stop once the relative gap is proven at most this */
+    int64_t max_epochs; /* for each class; 0 means no limit */
+    double max_seconds; /* 0 means no limit */
+    int replicas;       /* 0 chooses from the machine and the data */
+    uint64_t seed;
+    bool deterministic;
+    const char *method;   /* NULL or "auto" */
+    const char *rule;     /* NULL or "auto", "dual", "newton" */
+    const char *schedule; /* NULL or "auto", "serial", "lock-free" */
+    const char *exchange; /* NULL or "auto", "all-reduce" */
+    const char *kernels;  /* NULL or "auto", "portable", "avx2", "avx512" */
+    bool prove_every_epoch;
+    void (*on_progress)(const passel_progress *progress, void *context);
+    void *progress_context;
+} passel_options;
+
+typedef enum {
+    PASSEL_CONVERGED,
+    PASSEL_LIMIT_REACHED, /* max_epochs or max_seconds */
+    PASSEL_STALLED,       /* float64 allows no more progress */
+} passel_outcome;
+
+typedef struct {
+    passel_outcome outcome;
+    double objective;
+    double gap; /* a proven bound on (objective - optimum) / objective */
+    int64_t classes;
+    int64_t epochs;
+    double passes;
+    double seconds;
+    int threads;
+    int replicas;
+    const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
+    int64_t exchanged_bytes;
+} passel_report;
+
+passel_options passel_default_options(void);
+/* Refuses the options that passel_train would refuse, before any data is read. */
+passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
+                                   passel_error *error);
+/* Minimises C * sum(log(1 + exp(-y * (w.x + b)))) + |w|^2 / 2, one-vs-rest beyond two classes.
+ * Every outcome gives a model. */
+passel_status passel_train(const passel_machine *machine, const passel_data *data,
+                           const passel_options *options, passel_model **model,
+                           passel_report *report, passel_error *error);
+
+/* ---- Prediction ---- */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

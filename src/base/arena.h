@@ -1,0 +1,22 @@
+/* Allocations that share a lifetime: take many, check `failed` once, release together. */
+#ifndef PASSEL_BASE_ARENA_H
+#define PASSEL_BASE_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Starts as {0}. One thread uses it at a time. */
+typedef struct {
+    struct arena_block *blocks;
+    bool failed;
+} arena;
+
+/* Zeroed and aligned to a cache line, or NULL with `failed` set. Large arrays lie on untouched
+ * huge pages, so they cost nothing until used, and land in the NUMA domain that writes first. */
+void *arena_take(arena *owner, int64_t count, size_t size);
+void arena_release(arena *owner);
+
+#define ARENA_ARRAY(owner, type, count) ((type *)arena_take(owner, count, sizeof(type)))
+
+#endif

@@ -1,0 +1,24 @@
+/* Counter-based random numbers: a stream depends on its seed and name, never on thread timing. */
+#ifndef PASSEL_BASE_RANDOM_H
+#define PASSEL_BASE_RANDOM_H
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t seed, name, counter;
+    uint64_t batch[4];
+    int left;
+} random_stream;
+
+static inline random_stream random_open(uint64_t seed, uint64_t name) {
+    return (random_stream){.seed = seed, .name = name};
+}
+
+uint64_t random_bits(random_stream *stream);
+/* Uniform on [0, 1). */
+double random_unit(random_stream *stream);
+/* Uniform on 0 .. bound - 1. */
+int64_t random_below(random_stream *stream, int64_t bound);
+void random_shuffle(random_stream *stream, int64_t *items, int64_t count);
+
+#endif

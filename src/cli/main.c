@@ -1,0 +1,75 @@
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *argp_program_version = "passel " PASSEL_VERSION;
+
+/* Weak until each command lands. */
+#pragma weak command_train
+#pragma weak command_predict
+#pragma weak command_export
+#pragma weak command_topology
+
+static const struct {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} COMMANDS[] = {
+    {"train", "Fit a logistic regression model, and prove its accuracy", command_train},
+    {"predict", "Apply a model to data, and score it where there are labels", command_predict},
+    {"export", "Write a model's weights as text", command_export},
+    {"topology", "Show NUMA domains, workers, replicas and link costs", command_topology},
+    {0},
+};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: passel COMMAND [OPTION...]\n"
+          "Train sparse linear models on every core, to a proven accuracy.\n\n",
+          stream);
+    for (int i = 0; COMMANDS[i].name; i++)
+        fprintf(stream, "  %-10s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    fputs("\n'passel COMMAND --help' lists a command's options; 'passel --version' the version.\n\n"
+          "Example:\n"
+          "  passel train train.svm -o spam.model\n"
+          "  passel predict spam.model test.svm -o labels.txt\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+        print_help(stdout);
+        return 0;
+    }
+    if (!strcmp(word, "--version") || !strcmp(word, "-V")) {
+        puts(argp_program_version);
+        return 0;
+    }
+    for (int i = 0; COMMANDS[i].name; i++) {
+        if (strcmp(word, COMMANDS[i].name) != 0)
+            continue;
+        static char program[64];
+        snprintf(program, sizeof program, "passel %s", word);
+        argv[1] = program;
+        return COMMANDS[i].run(argc - 1, argv + 1);
+    }
+    fprintf(stderr, "passel: unknown command '%s'; see 'passel --help'\n", word);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    /* A write past the file size limit then fails like any other, and its leftovers are removed. */
+    signal(SIGXFSZ, SIG_IGN);
+    int status = dispatch(argc, argv);
+    if (status != EXIT_FAULT && (fflush(stdout) != 0 || ferror(stdout))) {
+        perror("passel: cannot write to stdout");
+        return EXIT_FAULT;
+    }
+    return status;
+}

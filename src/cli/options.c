@@ -1,0 +1,94 @@
+/* Turns a command's option table into an argp parser. */
+#include "cli/cli.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_OPTIONS = 48, FIRST_LONG_KEY = 256 };
+
+typedef struct {
+    const cli_syntax *syntax;
+    bool given[MAX_OPTIONS];
+} parse_state;
+
+static int key_of(const cli_option *options, int position) {
+    return options[position].letter ? options[position].letter : FIRST_LONG_KEY + position;
+}
+
+static uint64_t parse_whole(struct argp_state *state, const char *name, const char *text,
+                            uint64_t least, uint64_t most) {
+    char *end = NULL;
+    errno = 0;
+    unsigned long long value = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || errno || value < least || value > most)
+        argp_error(state, "--%s takes a whole number from %llu to %llu, not '%s'", name,
+                   (unsigned long long)least, (unsigned long long)most, text);
+    return value;
+}
+
+static double parse_positive(struct argp_state *state, const char *name, const char *text) {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (*end || !isfinite(value) || value <= 0)
+        argp_error(state, "--%s takes a number above 0, not '%s'", name, text);
+    return value;
+}
+
+static void store(struct argp_state *state, const cli_option *option, const char *text) {
+    if (option->flag)
+        *option->flag = true;
+    else if (option->text)
+        *option->text = text;
+    else if (option->positive)
+        *option->positive = parse_positive(state, option->name, text);
+    else if (option->count)
+        *option->count = (int)parse_whole(state, option->name, text, 1, INT_MAX);
+    else
+        *option->whole = parse_whole(state, option->name, text, 0, UINT64_MAX);
+}
+
+static error_t parse_key(int key, char *text, struct argp_state *state) {
+    parse_state *parse = state->input;
+    const cli_syntax *syntax = parse->syntax;
+    if (key == ARGP_KEY_ARG && (int)state->arg_num < syntax->operand_count) {
+        syntax->operands[state->arg_num] = text;
+        return 0;
+    }
+    if (key == ARGP_KEY_END && (int)state->arg_num < syntax->operand_count)
+        argp_error(state, "expected %s", syntax->operand_names);
+    for (int i = 0; syntax->options[i].name; i++) {
+        const cli_option *option = &syntax->options[i];
+        if (key == ARGP_KEY_END && option->required && !parse->given[i])
+            argp_error(state, "--%s %s is required", option->name, option->placeholder);
+        if (key == key_of(syntax->options, i)) {
+            store(state, option, text);
+            parse->given[i] = true;
+            return 0;
+        }
+    }
+    return ARGP_ERR_UNKNOWN;
+}
+
+void cli_parse(const cli_syntax *syntax, int argc, char **argv) {
+    struct argp_option table[MAX_OPTIONS + 1] = {0};
+    for (int i = 0; syntax->options[i].name; i++) {
+        assert(i < MAX_OPTIONS);
+        const cli_option *option = &syntax->options[i];
+        table[i] = (struct argp_option){.name = option->name,
+                                        .key = key_of(syntax->options, i),
+                                        .arg = option->placeholder,
+                                        .doc = option->help,
+                                        .group = i + 1};
+    }
+    struct argp parser = {.options = table,
+                          .parser = parse_key,
+                          .args_doc = syntax->operand_names,
+                          .doc = syntax->help};
+    parse_state parse = {.syntax = syntax};
+    argp_err_exit_status = EXIT_USAGE;
+    if (argp_parse(&parser, argc, argv, 0, NULL, &parse) != 0)
+        exit(EXIT_FAULT);
+}

@@ -1,0 +1,18 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+
+int cli_report(const passel_error *error) {
+    /* Editors jump to a line that starts with "file:line:", so bad data gets no prefix. */
+    fprintf(stderr, "%s%s\n", error->status == PASSEL_BAD_DATA ? "" : "passel: ", error->message);
+    return error->status == PASSEL_BAD_USAGE ? EXIT_USAGE : EXIT_FAULT;
+}
+
+int cli_print_json(json_t *object) {
+    int failed = json_dumpf(object, stdout, 0);
+    json_decref(object);
+    if (!failed && putchar('\n') != EOF)
+        return 0;
+    fputs("passel: cannot write the JSON report\n", stderr);
+    return EXIT_FAULT;
+}

@@ -1,0 +1,22 @@
+/* The indices that a file uses, ascending: column j of the rows is index[j] of the file.
+ * Data and the models trained on it share one table. */
+#ifndef PASSEL_IO_FEATURES_H
+#define PASSEL_IO_FEATURES_H
+
+#include "base/arena.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    int64_t count;
+    int64_t *index;
+    atomic_int owners;
+    arena memory;
+} feature_table;
+
+/* With one owner and `index` to be filled in, or NULL without memory. */
+feature_table *features_create(int64_t count);
+feature_table *features_share(feature_table *table);
+void features_release(feature_table *table);
+
+#endif

@@ -1,0 +1,28 @@
+#ifndef PASSEL_IO_MODEL_H
+#define PASSEL_IO_MODEL_H
+
+#include "io/features.h"
+#include "passel.h"
+
+struct passel_model {
+    int64_t class_count;
+    double *labels; /* ascending */
+    /* Two classes have one vector, for the larger label. More have one each. */
+    int64_t vector_count;
+    feature_table *features;
+    double *weights; /* see model_vector */
+    double c;
+    bool has_intercept;
+    double objective, gap;
+    arena memory;
+};
+
+/* A model of zeros that shares `features`, or NULL without memory. */
+passel_model *model_create(feature_table *features, int64_t class_count);
+
+/* One weight per feature, then the intercept. */
+static inline double *model_vector(const passel_model *model, int64_t vector) {
+    return model->weights + vector * (model->features->count + 1);
+}
+
+#endif

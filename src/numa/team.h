@@ -1,0 +1,31 @@
+/* A machine's workers at work. Workers are logical: where they outnumber the CPUs that the process
+ * may use, or OpenMP grants fewer threads, one thread runs several in turn. So a task never waits
+ * for another worker. */
+#ifndef PASSEL_NUMA_TEAM_H
+#define PASSEL_NUMA_TEAM_H
+
+#include "passel.h"
+
+#include <stddef.h>
+
+typedef struct {
+    const passel_machine *machine;
+    const passel_layout *layout;
+    int worker_count;
+    int thread_count;
+    struct team_binding *binding;
+} team;
+
+typedef void team_task(void *context, int worker);
+
+/* Pins the threads, where that is allowed. */
+passel_status team_start(team *workers, const passel_machine *machine, passel_error *error);
+/* Runs `task` once for each worker, and returns when all are done. OpenMP and OpenBLAS calls
+ * inside a task stay on the task's thread. */
+void team_run(const team *workers, team_task *task, void *context);
+/* Moves the pages of a range to the worker's domain, where that is possible and of use. */
+void team_place(const team *workers, int worker, const void *address, size_t bytes);
+/* Gives every thread its affinity back. */
+void team_stop(team *workers);
+
+#endif
