@@ -1,0 +1,57 @@
+"""Snap ML, which minimises Σ loss + regularizer·‖w‖²/2 in float32, intercept included."""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from peer import DUAL_SCALINGS, PRIMAL_SCALINGS, Peer, can_be_dense
+from problem import Problem, Weights
+from search import Iterations
+from worker import Clock, Fit
+
+
+def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
+    from snapml import LogisticRegression
+
+    rows = problem.data.x
+    # Its primal solver leaves its own intercept at zero, so it gets a constant column instead.
+    add_column = problem.intercept and not dual
+    if add_column:
+        constant = sparse.csr_matrix(np.full((rows.shape[0], 1), scaling, dtype=np.float64))
+        rows = sparse.csr_matrix(sparse.hstack([rows, constant]))
+    # Each solver gets the layout that it would otherwise convert to inside its fit.
+    single = rows.astype(np.float32)
+    x: object = single if dual else single.tocsc()
+    if can_be_dense(problem.data, min_density=0.3):
+        x = single.toarray(order="C" if dual else "F")
+
+    def fit(epochs: float, clock: Clock) -> Weights:
+        model = LogisticRegression(
+            regularizer=1 / problem.c,
+            dual=dual,
+            fit_intercept=problem.intercept and dual,
+            intercept_scaling=float(scaling),
+            max_iter=int(epochs),
+            tol=0.0,
+            n_jobs=threads,
+        )
+        with clock:
+            model.fit(x, problem.data.y)
+        w = model.coef_[0].astype(np.float64)
+        if add_column:
+            return Weights(w[:-1], scaling * float(w[-1]))
+        return Weights(w, scaling * float(model.intercept_[0]))  # it is reported unscaled
+
+    return fit
+
+
+def peer(problem: Problem, dual: bool, threads: int) -> Peer:
+    variants = {"": partial(prepare, problem, dual, threads, 1)}
+    if problem.intercept:
+        variants = {
+            f"intercept_scaling={scaling}": partial(prepare, problem, dual, threads, scaling)
+            for scaling in (DUAL_SCALINGS if dual else PRIMAL_SCALINGS)
+        }
+    name = f"snapml {'dual' if dual else 'primal'} n_jobs={threads}"
+    return Peer(name, Iterations("max_iter=", 4), variants)

@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Time Passel and its peers to the same accuracy, on the same cores.
+
+example:
+  python bench/run.py --sets a9a rcv1_train.binary.bz2 --intercept no --repeats 5
+"""
+
+import argparse
+import importlib.metadata
+import json
+import math
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+import reference
+import report
+import sets
+import subject
+from lineup import peers_for
+from peer_liblinear import command_peers
+from problem import BenchError, Problem, load
+from race import Race, progress
+from verdict import Case
+from worker import FitError
+
+MODES = {"both": (True, False), "yes": (True,), "no": (False,)}
+PACKAGES = ("liblinear-multicore", "scikit-learn", "snapml", "vowpalwabbit", "numpy", "scipy")
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    cpus = len(os.sched_getaffinity(0))
+    add = parser.add_argument
+    add("--passel", type=Path, default="build/passel", help="default: %(default)s")
+    add("--data", type=Path, help="a folder of sets; without it or --sets, flights is built")
+    add("--sets", nargs="+", default=[], metavar="SET", help="names in --data, or paths")
+    add("--peers", nargs="+", default=[], metavar="PREFIX", help="as in: liblinear 'sklearn sag'")
+    add("--intercept", choices=MODES, default="both", help="default: %(default)s")
+    add("-c", type=float, default=1.0, help="default: %(default)s")
+    add("--threads", type=int, default=cpus, help="CPUs for every solver; default: %(default)s")
+    add("--repeats", type=int, default=3, help="runs behind each median; default: %(default)s")
+    add(
+        "--patience",
+        type=float,
+        default=1.0,
+        help="give up on a peer that is still inaccurate after this multiple of the fastest "
+        "peer's time, and cut a fit off at twice that; default: %(default)s",
+    )
+    add("--max-seconds", type=float, default=120.0, help="give up by then; default: %(default)s")
+    add("--output", type=Path, default="build/bench", help="for results.json and caches")
+    args = parser.parse_args(argv)
+    if not all(0 < n < math.inf for n in (args.c, args.threads, args.repeats, args.max_seconds)):
+        parser.error("-c, --threads, --repeats and --max-seconds must be positive")
+    if not args.patience >= 1:
+        parser.error("--patience below 1 could drop the fastest peer")
+    if not (args.passel.is_file() and os.access(args.passel, os.X_OK)):
+        parser.error(f"cannot run {args.passel}; `make build` builds it")
+    return args
+
+
+def measure_case(problem: Problem, table: Path | None, args: argparse.Namespace) -> Case:
+    data = problem.data
+    progress(f"{data.name}, {'with' if problem.intercept else 'no'} intercept")
+    published = reference.published(problem, table) if table else None
+    optimum = published or reference.solved(problem, args.output)
+
+    runs = [subject.run_once(args.passel.resolve(), problem, optimum) for _ in range(args.repeats)]
+    passel = subject.combine(runs)
+    progress(f"  passel: {passel.fit_seconds:.3f} s, error {passel.error:.1e}")
+
+    race = Race(problem, optimum, args.repeats, args.patience, args.max_seconds)
+    fits = race.run(peers_for(problem), args.peers)
+    return Case(
+        name=data.name,
+        intercept=problem.intercept,
+        rows=data.x.shape[0],
+        features=int(np.count_nonzero(np.bincount(data.x.indices))),
+        nonzeros=data.x.nnz,
+        optimum=optimum,
+        optimum_source="optima.tsv" if published else "Newton's method",
+        passel=passel,
+        fits=fits,
+        commands=race.run(command_peers(problem, fits), args.peers),
+    )
+
+
+def measure_set(path: Path, args: argparse.Namespace) -> Iterator[Case]:
+    progress(f"loading {path}")
+    data = load(sets.name_of(path), sets.unpack(path, args.output))
+    # A file from elsewhere may share a name with a row of the table, but not its contents.
+    listed = args.data and path.absolute().is_relative_to(args.data.absolute())
+    table = args.data / "optima.tsv" if listed else None
+    with tempfile.TemporaryDirectory(dir=args.output) as scratch:
+        for intercept in MODES[args.intercept]:
+            problem = Problem(data, args.c, intercept, args.threads, Path(scratch))
+            yield measure_case(problem, table, args)
+
+
+def describe_setup(args: argparse.Namespace) -> dict[str, object]:
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    installed = {package.name: package.version for package in importlib.metadata.distributions()}
+    return {
+        "cpu": cpu[1] if cpu else platform.machine(),
+        "threads": args.threads,
+        "C": args.c,
+        "repeats": args.repeats,
+        "passel": subject.call(args.passel.resolve(), "--version").strip().removeprefix("passel "),
+        **{name: installed[name] for name in PACKAGES if name in installed},
+    }
+
+
+def benchmark(args: argparse.Namespace) -> None:
+    args.output.mkdir(parents=True, exist_ok=True)
+    setup = describe_setup(args)
+    results = args.output / "results.json"
+    cases = []
+    for path in sets.choose(args.sets, args.data, args.output):
+        for case in measure_set(path, args):
+            cases.append(case)
+            # Saved as it goes, so that an interrupted run keeps what it finished.
+            record = {"setup": setup, "cases": [asdict(done) for done in cases]}
+            results.write_text(json.dumps(record, indent=1) + "\n")
+    print(", ".join(f"{key}: {value}" for key, value in setup.items()), end="\n\n")
+    print(report.render(cases), end="")
+    progress(f"every trial is in {results}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse_arguments(argv)
+    # Every child inherits this, so a solver cannot use more CPUs than it was offered.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
+    try:
+        benchmark(args)
+    except (BenchError, FitError, OSError, subprocess.CalledProcessError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

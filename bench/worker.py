@@ -1,0 +1,104 @@
+"""Running fits in a child process that dies when one takes too long."""
+
+import contextlib
+import math
+import multiprocessing
+import os
+import signal
+import time
+import warnings
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+from threadpoolctl import threadpool_limits
+
+from problem import Weights
+
+
+class FitError(Exception):
+    """The solver raised an error or crashed."""
+
+
+class Clock:
+    """Times its block. The alarm has no handler, so it ends the process even in native code."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.seconds = math.nan
+
+    def __enter__(self) -> None:
+        signal.setitimer(signal.ITIMER_REAL, self.limit if math.isfinite(self.limit) else 0)
+        self.start = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.perf_counter() - self.start
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+# Trains at one tolerance or iteration count, with only the training inside `with clock`.
+Fit = Callable[[float, Clock], Weights]
+
+
+def serve(fit: Fit, threads: int, pipe: Connection, parent_end: Connection) -> None:
+    parent_end.close()
+    os.setpgid(0, 0)  # so that a command that the fit starts can be ended with it
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # peers chatter on stdout, where the tables go
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    warnings.simplefilter("ignore")  # stopping early on purpose draws convergence warnings
+    with threadpool_limits(threads), contextlib.suppress(EOFError):
+        while True:
+            value, clock = pipe.recv()
+            try:
+                weights = fit(value, clock)
+                pipe.send((clock.seconds, weights))
+            except Exception as error:
+                pipe.send(FitError(f"{type(error).__name__}: {error}"))
+
+
+class Worker:
+    """A forked child that inherits the prepared data and stays warm between fits.
+
+    The parent must never train: OpenMP hangs in the fork of a process that has used it.
+    """
+
+    def __init__(self, fit: Fit, threads: int) -> None:
+        self.fit = fit
+        self.threads = threads
+        self.process: BaseProcess | None = None
+
+    def run(self, value: float, limit: float) -> tuple[float, Weights] | None:
+        """Seconds and weights, or None if the fit outlasted `limit`."""
+        if self.process is None:
+            self.start()
+        self.pipe.send((value, Clock(limit)))
+        try:
+            answer: tuple[float, Weights] | FitError = self.pipe.recv()
+        except EOFError:
+            status = self.close()
+            if status == -signal.SIGALRM:
+                return None
+            raise FitError(f"crashed with status {status}") from None
+        if isinstance(answer, FitError):
+            raise answer
+        return answer
+
+    def start(self) -> None:
+        context = multiprocessing.get_context("fork")
+        self.pipe, child_end = context.Pipe()
+        self.process = context.Process(
+            target=serve, args=(self.fit, self.threads, child_end, self.pipe)
+        )
+        self.process.start()
+        child_end.close()
+
+    def close(self) -> int | None:
+        """End the child and whatever it started, and return its exit status."""
+        process, self.process = self.process, None
+        if process is None or process.pid is None:
+            return None
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        self.pipe.close()
+        process.join()
+        return process.exitcode
