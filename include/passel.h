@@ -34,6 +34,8 @@ typedef struct {
 
 typedef struct passel_machine passel_machine;
 
+enum { PASSEL_MAX_WORKERS = 4096 };
+
 /* One NUMA domain that has usable CPUs. Its workers are numbered consecutively. */
 typedef struct {
     int node; /* the operating system's number */
@@ -52,7 +54,8 @@ typedef struct {
 } passel_layout;
 
 /* Plans `threads` workers; 0 means one per physical core that affinity and cgroup quota allow.
- * With `xml_path` the plan is for that hwloc topology, and it runs here unpinned. */
+ * With `xml_path`, or else HWLOC_XMLFILE in the environment, the plan is for that hwloc topology,
+ * and it runs here unpinned. */
 passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
                                   passel_error *error);
 const passel_layout *passel_machine_layout(const passel_machine *machine);

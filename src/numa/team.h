@@ -25,7 +25,7 @@ passel_status team_start(team *workers, const passel_machine *machine, passel_er
 void team_run(const team *workers, team_task *task, void *context);
 /* Moves the pages of a range to the worker's domain, where that is possible and of use. */
 void team_place(const team *workers, int worker, const void *address, size_t bytes);
-/* Gives every thread its affinity back. */
+/* Gives every thread its affinity back. Does nothing to a team that is {0} or already stopped. */
 void team_stop(team *workers);
 
 #endif

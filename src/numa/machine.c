@@ -1,0 +1,170 @@
+/* Turns a topology into a plan: domains, and a seat for each worker and each real thread. */
+#include "numa/machine.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "numa/quota.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+typedef struct {
+    seat *seats;
+    int count;
+    int core_count;
+} seating;
+
+static int compare(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
+static int by_node_then_cpu(const void *left, const void *right) {
+    const seat *a = left, *b = right;
+    int order = compare(a->node->os_index, b->node->os_index);
+    return order ? order : compare(a->cpu, b->cpu);
+}
+
+/* Cores before their further hardware threads, and the domains in turn. */
+static int by_preference(const void *left, const void *right) {
+    const seat *a = left, *b = right;
+    if (a->sibling != b->sibling)
+        return compare(a->sibling, b->sibling);
+    return a->turn != b->turn ? compare(a->turn, b->turn) : compare(a->domain, b->domain);
+}
+
+static int by_domain(const void *left, const void *right) {
+    const seat *a = left, *b = right;
+    return a->domain != b->domain ? compare(a->domain, b->domain) : by_preference(a, b);
+}
+
+static seating list_seats(passel_machine *machine) {
+    const topology *loaded = &machine->topology;
+    int cpu_count = hwloc_get_nbobjs_by_type(loaded->hwloc, HWLOC_OBJ_PU);
+    seating all = {.seats = ARENA_ARRAY(&machine->memory, seat, cpu_count)};
+    /* hwloc lists a core's hardware threads together. */
+    for (int i = 0; all.seats && i < cpu_count; i++) {
+        hwloc_obj_t cpu = hwloc_get_obj_by_type(loaded->hwloc, HWLOC_OBJ_PU, (unsigned)i);
+        if (!hwloc_bitmap_isset(loaded->usable, cpu->os_index))
+            continue;
+        seat *next = &all.seats[all.count++];
+        *next = (seat){.cpu = (int)cpu->os_index,
+                       .core = topology_core(loaded, cpu),
+                       .node = topology_home_node(loaded, cpu)};
+        if (next > all.seats && next[-1].core == next->core)
+            next->sibling = next[-1].sibling + 1;
+        all.core_count += next->sibling == 0;
+    }
+    return all;
+}
+
+/* Fills `domains` and `cpus`, leaves the seats in order of preference, and counts the domains. */
+static int group_seats(seating all, passel_domain *domains, int *cpus) {
+    qsort(all.seats, (size_t)all.count, sizeof(seat), by_node_then_cpu);
+    int count = 0;
+    for (int i = 0; i < all.count; i++) {
+        seat *next = &all.seats[i];
+        if (i == 0 || next[-1].node != next->node)
+            domains[count++] = (passel_domain){.node = (int)next->node->os_index, .cpus = cpus + i};
+        next->domain = count - 1;
+        for (int back = 1; back <= domains[next->domain].cpu_count; back++)
+            next->turn += next[-back].sibling == next->sibling;
+        domains[next->domain].cpu_count++;
+        cpus[i] = next->cpu;
+    }
+    qsort(all.seats, (size_t)all.count, sizeof(seat), by_preference);
+    return count;
+}
+
+/* The `count` best seats, starting over once all are taken. */
+static seat *choose_seats(arena *memory, seating all, int count) {
+    seat *chosen = ARENA_ARRAY(memory, seat, count);
+    if (!chosen)
+        return NULL;
+    for (int i = 0; i < count; i++)
+        chosen[i] = all.seats[i % all.count];
+    qsort(chosen, (size_t)count, sizeof(seat), by_domain);
+    return chosen;
+}
+
+static bool lay_out(passel_machine *machine, seating all, int worker_count) {
+    arena *memory = &machine->memory;
+    passel_domain *domains = ARENA_ARRAY(memory, passel_domain, all.count);
+    int *cpus = ARENA_ARRAY(memory, int, all.count);
+    int *worker_cpus = ARENA_ARRAY(memory, int, worker_count);
+    if (memory->failed)
+        return false;
+    int domain_count = group_seats(all, domains, cpus);
+    const seat *chosen = choose_seats(memory, all, worker_count);
+    int64_t link_count = (int64_t)domain_count * domain_count;
+    double *costs = ARENA_ARRAY(memory, double, link_count);
+    if (!chosen || !costs)
+        return false;
+    for (int worker = 0; worker < worker_count; worker++) {
+        worker_cpus[worker] = chosen[worker].cpu;
+        domains[chosen[worker].domain].worker_count++;
+    }
+    for (int i = 1; i < domain_count; i++)
+        domains[i].first_worker = domains[i - 1].first_worker + domains[i - 1].worker_count;
+    machine->layout = (passel_layout){domain_count, domains, costs, worker_count, worker_cpus};
+    return topology_link_costs(&machine->topology, domains, domain_count, costs);
+}
+
+/* Every process plans the same first seats. So a plan binds only as tightly as it fills the
+ * machine, and the kernel keeps processes apart in the room that is left. */
+static bind_scope choose_scope(const passel_machine *machine, int core_count) {
+    if (!machine->topology.is_here || machine->thread_count < machine->layout.domain_count)
+        return BIND_NOTHING;
+    return machine->thread_count < core_count ? BIND_DOMAIN : BIND_CORE;
+}
+
+static passel_status plan(passel_machine *machine, int workers, passel_error *error) {
+    seating all = list_seats(machine);
+    if (!all.seats)
+        return FAIL_NO_MEMORY(error);
+    if (all.count == 0)
+        return FAIL(error, PASSEL_BAD_DATA, "the topology has no usable CPU");
+    int quota = quota_cpus("/proc/self");
+    if (workers == 0) {
+        workers = (int)min_of(all.core_count, PASSEL_MAX_WORKERS);
+        workers = machine->topology.is_here ? (int)min_of(workers, quota) : workers;
+    }
+    int64_t runnable =
+        min_of(min_of(machine->topology.affinity_cpus, quota), omp_get_thread_limit());
+    machine->thread_count = (int)min_of(workers, runnable);
+    if (!lay_out(machine, all, workers))
+        return FAIL_NO_MEMORY(error);
+    machine->thread_seats = choose_seats(&machine->memory, all, machine->thread_count);
+    machine->scope = choose_scope(machine, all.core_count);
+    return machine->thread_seats ? PASSEL_OK : FAIL_NO_MEMORY(error);
+}
+
+passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
+                                  passel_error *error) {
+    *machine = NULL;
+    if (threads < 0 || threads > PASSEL_MAX_WORKERS)
+        return FAIL(error, PASSEL_BAD_USAGE, "threads must be from 1 to %d, not %d",
+                    PASSEL_MAX_WORKERS, threads);
+    passel_machine *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return FAIL_NO_MEMORY(error);
+    passel_status status = topology_load(&opened->topology, xml_path, error);
+    if (status == PASSEL_OK)
+        status = plan(opened, threads, error);
+    if (status == PASSEL_OK)
+        *machine = opened;
+    else
+        passel_machine_free(opened);
+    return status;
+}
+
+const passel_layout *passel_machine_layout(const passel_machine *machine) {
+    return &machine->layout;
+}
+
+void passel_machine_free(passel_machine *machine) {
+    if (!machine)
+        return;
+    topology_release(&machine->topology);
+    arena_release(&machine->memory);
+    free(machine);
+}

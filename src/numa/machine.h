@@ -1,0 +1,28 @@
+#ifndef PASSEL_NUMA_MACHINE_H
+#define PASSEL_NUMA_MACHINE_H
+
+#include "base/arena.h"
+#include "numa/topology.h"
+
+/* A usable hardware thread. */
+typedef struct {
+    int cpu;
+    int domain;
+    int sibling; /* how many usable hardware threads precede it on its core */
+    int turn;    /* how many of its domain's seats with the same `sibling` precede it */
+    hwloc_obj_t core, node;
+} seat;
+
+/* What a thread is bound to. */
+typedef enum { BIND_NOTHING, BIND_DOMAIN, BIND_CORE } bind_scope;
+
+struct passel_machine {
+    arena memory;
+    topology topology;
+    passel_layout layout;
+    int thread_count;
+    const seat *thread_seats; /* ordered by domain, like the workers */
+    bind_scope scope;
+};
+
+#endif

@@ -1,0 +1,126 @@
+#include "numa/team.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "numa/machine.h"
+
+#include <numaif.h>
+#include <omp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_NODES = 1024 /* the most that Linux can be built for */, WORD_BITS = 8 * sizeof(long) };
+
+/* What team_stop gives back. */
+struct team_binding {
+    int was_dynamic;
+    bool places_pages;
+    hwloc_bitmap_t affinity[]; /* of each thread; NULL where it was left alone */
+};
+
+/* A forked child inherits libgomp's record of its pool but no threads, and would wait for ever. */
+static void release_pool(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void guard_forks(void) {
+    pthread_atfork(release_pool, NULL, NULL);
+}
+
+/* Binds the calling thread, and returns its old affinity, or NULL if binding failed. */
+static hwloc_bitmap_t bind_thread(const passel_machine *machine, int thread) {
+    const topology *here = &machine->topology;
+    const seat *place = &machine->thread_seats[thread];
+    hwloc_obj_t scope = machine->scope == BIND_CORE ? place->core : place->node;
+    hwloc_bitmap_t before = hwloc_bitmap_alloc();
+    hwloc_bitmap_t after = hwloc_bitmap_alloc();
+    bool bound = before && after && hwloc_bitmap_and(after, scope->cpuset, here->usable) == 0 &&
+                 hwloc_get_cpubind(here->hwloc, before, HWLOC_CPUBIND_THREAD) == 0 &&
+                 hwloc_set_cpubind(here->hwloc, after, HWLOC_CPUBIND_THREAD) == 0;
+    hwloc_bitmap_free(after);
+    if (bound)
+        return before;
+    hwloc_bitmap_free(before);
+    return NULL;
+}
+
+/* Pages should follow a worker only if it stays in one domain, and if the user has set no policy
+ * of their own, as numactl does. */
+static bool should_place_pages(const team *workers) {
+    int policy = MPOL_DEFAULT;
+    return workers->layout->domain_count > 1 && workers->binding->affinity[0] &&
+           workers->thread_count == workers->worker_count &&
+           get_mempolicy(&policy, NULL, 0, NULL, 0) == 0 && policy == MPOL_DEFAULT;
+}
+
+passel_status team_start(team *workers, const passel_machine *machine, passel_error *error) {
+    static pthread_once_t forks_guarded = PTHREAD_ONCE_INIT;
+    struct team_binding *binding =
+        calloc(1, sizeof *binding + (size_t)machine->thread_count * sizeof(hwloc_bitmap_t));
+    *workers = (team){machine, &machine->layout, machine->layout.worker_count, 1, binding};
+    if (!binding)
+        return FAIL_NO_MEMORY(error);
+    /* A team of changing size would gain new threads, all on the first one's CPU. */
+    binding->was_dynamic = omp_get_dynamic();
+    omp_set_dynamic(0);
+    pthread_once(&forks_guarded, guard_forks);
+    /* Nested regions keep no pool, so a binding there would not last. */
+    bool binds = machine->scope != BIND_NOTHING && omp_get_level() == 0;
+#pragma omp parallel num_threads(machine->thread_count)
+    {
+        int thread = omp_get_thread_num();
+        if (thread == 0)
+            workers->thread_count = omp_get_num_threads();
+        if (binds && omp_get_num_threads() == machine->thread_count)
+            binding->affinity[thread] = bind_thread(machine, thread);
+    }
+    binding->places_pages = should_place_pages(workers);
+    return PASSEL_OK;
+}
+
+void team_run(const team *workers, team_task *task, void *context) {
+#pragma omp parallel num_threads(workers->thread_count)
+    {
+        /* OpenBLAS goes parallel unless omp_in_parallel(), which is false on a team of one, or
+         * this limit is 1. The limit ends with the region. */
+        omp_set_num_threads(1);
+        span all = {0, workers->worker_count};
+        span own = span_part(all, omp_get_thread_num(), omp_get_num_threads());
+        for (int64_t worker = own.begin; worker < own.end; worker++)
+            task(context, (int)worker);
+    }
+}
+
+void team_place(const team *workers, int worker, const void *address, size_t bytes) {
+    if (!workers->binding->places_pages)
+        return;
+    size_t page = (size_t)getpagesize();
+    size_t lead = -(uintptr_t)address & (page - 1);
+    unsigned node = workers->machine->thread_seats[worker].node->os_index;
+    if (bytes < lead + page || node >= MAX_NODES)
+        return;
+    unsigned long nodes[MAX_NODES / WORD_BITS] = {0};
+    nodes[node / WORD_BITS] = 1UL << node % WORD_BITS;
+    /* Preferred, so that a full domain spills over. A refusal costs only speed. The kernel reads
+     * one bit fewer than it is told. */
+    mbind((char *)address + lead, (bytes - lead) & ~(page - 1), MPOL_PREFERRED, nodes,
+          MAX_NODES + 1, MPOL_MF_MOVE);
+}
+
+void team_stop(team *workers) {
+    struct team_binding *binding = workers->binding;
+    if (!binding)
+        return;
+    hwloc_topology_t hwloc = workers->machine->topology.hwloc;
+#pragma omp parallel num_threads(workers->thread_count)
+    {
+        hwloc_bitmap_t before = binding->affinity[omp_get_thread_num()];
+        if (before)
+            hwloc_set_cpubind(hwloc, before, HWLOC_CPUBIND_THREAD);
+        hwloc_bitmap_free(before);
+    }
+    omp_set_dynamic(binding->was_dynamic);
+    free(binding);
+    workers->binding = NULL;
+}
