@@ -1,6 +1,6 @@
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 if(NOT CRITERION_FOUND)
-  message(STATUS "Criterion is not installed, so the tests are left out")
+  message(STATUS "Criterion is not installed, so its tests are left out")
   return()
 endif()
 
@@ -9,13 +9,27 @@ file(GLOB support_sources CONFIGURE_DEPENDS c/*.c)
 file(GLOB test_sources CONFIGURE_DEPENDS c/test_*.c)
 list(REMOVE_ITEM support_sources ${test_sources})
 
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ../src)
+target_compile_definitions(test_support PUBLIC TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC passel passel_dependencies PkgConfig::CRITERION)
+
+# Further arguments are settings for the test's environment.
+function(add_criterion_test name program)
+  set(environment PASSEL_SHARED=${PASSEL_SHARED} ASAN_OPTIONS=abort_on_error=1
+                  UBSAN_OPTIONS=abort_on_error=1 ${ARGN})
+  add_test(NAME ${name} COMMAND ${program} --jobs 1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source} ${support_sources})
-  target_include_directories(${name} PRIVATE ../src)
-  target_compile_definitions(${name} PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE passel passel_dependencies PkgConfig::CRITERION)
-  add_test(NAME ${name} COMMAND ${name} --jobs 1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "PASSEL_SHARED=${PASSEL_SHARED};ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=abort_on_error=1")
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_criterion_test(${name} ${name})
+endforeach()
+
+foreach(setting OMP_PROC_BIND=true OMP_PROC_BIND=master OMP_PLACES=cores OMP_NUM_THREADS=1
+                OMP_NUM_THREADS=4,4 OMP_THREAD_LIMIT=1 OMP_DYNAMIC=true)
+  add_criterion_test(test_team_${setting} test_team ${setting})
 endforeach()
