@@ -7,6 +7,7 @@
 #define PASSEL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -83,7 +84,10 @@ typedef struct passel_model passel_model;
 
 /* Fails as a later save to `path` would for want of a directory or permission; changes nothing. */
 passel_status passel_check_writable(const char *path, passel_error *error);
-/* Replaces `path` atomically. */
+/* Every write replaces a regular file atomically, keeping its mode and following symbolic links.
+ * A pipe or a device is written straight through. */
+passel_status passel_write_file(const char *path, const void *bytes, size_t size,
+                                passel_error *error);
 passel_status passel_model_save(const passel_model *model, const char *path, passel_error *error);
 passel_status passel_model_load(const char *path, passel_model **model, passel_error *error);
 passel_status passel_model_export_tsv(const passel_model *model, const char *path,

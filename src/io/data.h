@@ -2,7 +2,9 @@
 #define PASSEL_IO_DATA_H
 
 #include "base/rows.h"
+#include "io/buffer.h"
 #include "io/features.h"
+#include "numa/team.h"
 #include "passel.h"
 
 struct passel_data {
@@ -10,6 +12,12 @@ struct passel_data {
     sparse_rows rows;
     const double *label;
     feature_table *features;
+    /* Behind `rows` and `label`. BUFFER_SLACK readable bytes follow each array. */
+    buffer starts, columns, values, labels;
 };
+
+/* passel_data_read on a running team, `wave_bytes` of text at a time; 0 chooses. */
+passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
+                        passel_data **result, passel_error *error);
 
 #endif

@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+enum { MAX_FEATURES = INT32_MAX - 1 };
+
 typedef struct {
     int64_t count;
     int64_t *index;

@@ -4,6 +4,9 @@
 #include "io/features.h"
 #include "passel.h"
 
+/* How a model file starts. */
+#define MODEL_MAGIC "\x89PASSEL\x1a"
+
 struct passel_model {
     int64_t class_count;
     double *labels; /* ascending */

@@ -1,0 +1,39 @@
+#include "cli/paths.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A regular file, or a name in a directory where there is no file yet. */
+typedef struct {
+    struct stat node;
+    const char *new_name;
+} file_identity;
+
+static bool identify(const char *path, int standard_descriptor, file_identity *file) {
+    file->new_name = "";
+    if (!strcmp(path, "-"))
+        return fstat(standard_descriptor, &file->node) == 0 && S_ISREG(file->node.st_mode);
+    if (stat(path, &file->node) == 0)
+        return S_ISREG(file->node.st_mode);
+    const char *slash = strrchr(path, '/');
+    file->new_name = slash ? slash + 1 : path;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return stat(dirname(copy), &file->node) == 0;
+}
+
+passel_status cli_refuse_overwrite(const char *output, const char *other, passel_error *error) {
+    file_identity written, kept;
+    if (!output || !other || !identify(output, STDOUT_FILENO, &written) ||
+        !identify(other, STDIN_FILENO, &kept) || written.node.st_dev != kept.node.st_dev ||
+        written.node.st_ino != kept.node.st_ino || strcmp(written.new_name, kept.new_name) != 0)
+        return PASSEL_OK;
+    snprintf(error->message, sizeof error->message,
+             "writing %s would overwrite %s, which is the same file; name another output",
+             strcmp(output, "-") ? output : "stdout", strcmp(other, "-") ? other : "stdin");
+    return error->status = PASSEL_BAD_USAGE;
+}

@@ -1,0 +1,10 @@
+#ifndef PASSEL_CLI_PATHS_H
+#define PASSEL_CLI_PATHS_H
+
+#include "passel.h"
+
+/* PASSEL_BAD_USAGE if writing `output` would replace `other`, an input or another output of the
+ * command, under any of its names. Either may be NULL. An `other` of "-" is stdin. */
+passel_status cli_refuse_overwrite(const char *output, const char *other, passel_error *error);
+
+#endif

@@ -1,0 +1,212 @@
+#include "io/output.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40, SYNC_BYTES = 1 << 20, NEW_FILE_MODE = 0666 };
+
+/* The static functions return 0 or an errno. */
+
+/* The path of `name`, as seen from the directory of `path`. */
+static int sibling(char result[PATH_MAX], const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    int kept = slash && *name != '/' ? (int)(slash + 1 - path) : 0;
+    return snprintf(result, PATH_MAX, "%.*s%s", kept, path, name) < PATH_MAX ? 0 : ENAMETOOLONG;
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static int follow_links(char target[PATH_MAX], const char *path) {
+    int failure = sibling(target, "", path);
+    for (int i = 0; !failure && i < MAX_LINKS; i++) {
+        char link[PATH_MAX] = {0}, next[PATH_MAX] = {0};
+        if (readlink(target, link, sizeof link - 1) < 0)
+            return 0;
+        failure = sibling(next, target, link);
+        memcpy(target, next, PATH_MAX);
+    }
+    return failure ? failure : ELOOP;
+}
+
+static int open_directory_of(const char *path, int flags) {
+    char directory[PATH_MAX];
+    errno = sibling(directory, path, ".");
+    return errno ? -1 : open(directory, flags | O_CLOEXEC, NEW_FILE_MODE);
+}
+
+static int choose_temporary_name(output *file) {
+    unsigned long long tag = 0;
+    if (getrandom(&tag, sizeof tag, 0) < 0)
+        return errno;
+    char name[32];
+    snprintf(name, sizeof name, ".passel-%016llx", tag);
+    int failure = sibling(file->temporary, file->target, name);
+    if (failure)
+        *file->temporary = 0;
+    return failure;
+}
+
+/* A file with no name vanishes if the process is killed. NFS has none, and naming one takes /proc.
+ * Returns a descriptor, or -1 with errno set. */
+static int create_temporary(output *file) {
+    if (access("/proc/self/fd", F_OK) == 0) {
+        int descriptor = open_directory_of(file->target, O_TMPFILE | O_WRONLY);
+        if (descriptor >= 0)
+            return descriptor;
+    }
+    errno = choose_temporary_name(file);
+    if (errno)
+        return -1;
+    return open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
+}
+
+static int adopt(output *file, int descriptor) {
+    if (descriptor < 0)
+        return errno;
+    file->stream = fdopen(descriptor, "w");
+    if (file->stream)
+        return 0;
+    close(descriptor);
+    return ENOMEM;
+}
+
+static int open_replacement(output *file, const char *path, const struct stat *old) {
+    int failure = follow_links(file->target, path);
+    if (!failure)
+        failure = adopt(file, create_temporary(file));
+    if (failure || !old)
+        return failure;
+    /* Only root may give a file away, and some file systems have no owners or modes. */
+    int descriptor = fileno(file->stream);
+    if (fchown(descriptor, old->st_uid, old->st_gid) != 0)
+        (void)!fchown(descriptor, (uid_t)-1, old->st_gid);
+    fchmod(descriptor, old->st_mode & ACCESSPERMS);
+    return 0;
+}
+
+/* Replacing the file behind /dev/stdout would lose whatever else is written there. */
+static int standard_descriptor_of(const struct stat *named) {
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        struct stat opened;
+        if (fstat(descriptor, &opened) == 0 && opened.st_dev == named->st_dev &&
+            opened.st_ino == named->st_ino)
+            return descriptor;
+    }
+    return -1;
+}
+
+/* A rehearsal leaves a pipe unopened: opening waits for its reader, and closing ends it. */
+static int open_path(output *file, const char *path, bool rehearsal) {
+    if (!strcmp(path, "-"))
+        return adopt(file, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return errno == ENOENT && *path ? open_replacement(file, path, NULL) : errno;
+    int standard = standard_descriptor_of(&old);
+    if (standard >= 0)
+        return adopt(file, fcntl(standard, F_DUPFD_CLOEXEC, 0));
+    if (S_ISDIR(old.st_mode))
+        return EISDIR;
+    if (access(path, W_OK) != 0)
+        return errno;
+    if (S_ISREG(old.st_mode))
+        return open_replacement(file, path, &old);
+    return rehearsal ? 0 : adopt(file, open(path, O_WRONLY | O_CLOEXEC));
+}
+
+static int link_temporary(output *file) {
+    char unnamed[32];
+    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(file->stream));
+    int failure = choose_temporary_name(file);
+    if (!failure && linkat(AT_FDCWD, unnamed, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
+        return errno;
+    return failure;
+}
+
+static int commit(output *file) {
+    if (fflush(file->stream) != 0)
+        return errno;
+    if (!*file->target)
+        return 0;
+    if (fsync(fileno(file->stream)) != 0)
+        return errno;
+    int failure = *file->temporary ? 0 : link_temporary(file);
+    if (failure)
+        return failure;
+    if (rename(file->temporary, file->target) != 0)
+        return errno;
+    *file->temporary = 0;
+    /* The old file is gone, so from here on nothing counts as a failure. */
+    int directory = open_directory_of(file->target, O_RDONLY);
+    if (directory >= 0) {
+        fsync(directory);
+        close(directory);
+    }
+    return 0;
+}
+
+static void discard(output *file) {
+    if (file->stream)
+        fclose(file->stream);
+    if (*file->temporary)
+        unlink(file->temporary);
+}
+
+static passel_status start(output *file, const char *path, bool rehearsal, passel_error *error) {
+    *file = (output){.name = strcmp(path, "-") ? path : "stdout"};
+    file->failure = open_path(file, path, rehearsal);
+    if (file->failure || rehearsal)
+        discard(file);
+    return output_status(file, error);
+}
+
+passel_status output_open(output *file, const char *path, passel_error *error) {
+    return start(file, path, false, error);
+}
+
+void output_write(output *file, const void *bytes, size_t size) {
+    if (file->failure || !size)
+        return;
+    if (fwrite(bytes, 1, size, file->stream) != size)
+        file->failure = errno;
+    /* The disk works while we do, which leaves little for the final fsync to wait for. */
+    file->unsynced_bytes += size;
+    if (*file->target && file->unsynced_bytes >= SYNC_BYTES) {
+        sync_file_range(fileno(file->stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+        file->unsynced_bytes = 0;
+    }
+}
+
+passel_status output_status(const output *file, passel_error *error) {
+    if (!file->failure)
+        return PASSEL_OK;
+    return FAIL(error, PASSEL_IO_FAILED, "cannot write %s: %s", file->name,
+                strerror(file->failure));
+}
+
+passel_status output_close(output *file, passel_status status, passel_error *error) {
+    if (!status && !file->failure)
+        file->failure = commit(file);
+    discard(file);
+    return status ? status : output_status(file, error);
+}
+
+passel_status passel_check_writable(const char *path, passel_error *error) {
+    output file;
+    return start(&file, path, true, error);
+}
+
+passel_status passel_write_file(const char *path, const void *bytes, size_t size,
+                                passel_error *error) {
+    output file;
+    passel_status status = output_open(&file, path, error);
+    if (status)
+        return status;
+    output_write(&file, bytes, size);
+    return output_close(&file, PASSEL_OK, error);
+}

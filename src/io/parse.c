@@ -1,0 +1,177 @@
+/* The grammar of LIBSVM text. It only finds where a line goes wrong; diagnose.c says why. */
+#include "io/parse.h"
+
+#include "io/decimal.h"
+#include "io/diagnose.h"
+#include "io/quick_feature.h"
+#include "io/sort.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { MIN_FEATURE_BYTES = sizeof "1:1" };
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+typedef struct {
+    batch_entry *begin, *end;
+    bool untidy; /* out of order, or with zeros */
+} row_entries;
+
+static bool parse_label(token word, double *label) {
+    const char *digit = word.begin + (*word.begin == '+' || *word.begin == '-');
+    if (digit + 1 == word.end && is_digit(*digit)) {
+        *label = (*digit - '0') * (1 - 2 * (*word.begin == '-'));
+        return true;
+    }
+    if (!decimal_to_double(word.begin, word.end, label))
+        return false;
+    *label += 0.0; /* -0 is the class 0 */
+    return isfinite(*label);
+}
+
+static bool parse_feature(token word, batch_entry *entry) {
+    const char *colon = token_find(word, ':');
+    uint64_t index = 0;
+    float value = 0;
+    if (!colon || !token_to_index((token){word.begin + (*word.begin == '+'), colon}, &index) ||
+        !decimal_to_float(colon + 1, word.end, &value))
+        return false;
+    *entry = (batch_entry){index, value};
+    return isfinite(value);
+}
+
+static bool is_query_id(token word) {
+    static const char PREFIX[] = "qid:";
+    double id = 0;
+    return token_starts_with(word, PREFIX) &&
+           decimal_to_double(word.begin + strlen(PREFIX), word.end, &id);
+}
+
+/* Returns where the row ends, or its first bad token. */
+static const char *parse_features(const char *text, row_entries *row) {
+    batch_entry *entry = row->begin;
+    int64_t previous = -1;
+    bool untidy = false;
+    for (;;) {
+        const char *next = quick_feature(text, entry);
+        if (__builtin_expect(!next, false)) {
+            token word = token_at(text);
+            if (is_blank(*text) || is_query_id(word)) {
+                text = skip_blanks(word.end);
+                continue;
+            }
+            if (ends_row(*text) || !parse_feature(word, entry))
+                break;
+            next = word.end;
+        }
+        untidy |= ((int64_t)entry->index <= previous) | (entry->value == 0);
+        previous = (int64_t)entry->index;
+        entry++;
+        text = next;
+        if (__builtin_expect(!is_blank(*text), false))
+            break;
+        text++;
+    }
+    row->end = entry;
+    row->untidy = untidy;
+    return text;
+}
+
+/* The first entry whose index does not exceed the one before, or NULL. */
+static const batch_entry *first_out_of_order(const row_entries *row) {
+    for (const batch_entry *entry = row->begin + 1; entry < row->end; entry++)
+        if (entry->index <= entry[-1].index)
+            return entry;
+    return NULL;
+}
+
+/* Sorts the row and drops its zeros. False if it repeats an index. */
+static bool tidy(row_entries *row, char cause[CAUSE_BYTES]) {
+    if (first_out_of_order(row)) {
+        sort_entries(row->begin, row->end - row->begin);
+        const batch_entry *repeat = first_out_of_order(row);
+        if (repeat) {
+            snprintf(cause, CAUSE_BYTES, "duplicate index %" PRIu64 " in one row", repeat->index);
+            return false;
+        }
+    }
+    batch_entry *kept = row->begin;
+    for (const batch_entry *entry = row->begin; entry < row->end; entry++) {
+        *kept = *entry;
+        kept += entry->value != 0;
+    }
+    row->end = kept;
+    return true;
+}
+
+static bool add_row(row_batch *batch, row_entries row, bool labelled, double label) {
+    if (row.untidy && !tidy(&row, batch->cause))
+        return false;
+    if (!BUFFER_RESERVE(&batch->rows, batch_row, batch->row_count + 1)) {
+        batch->failure = ENOMEM;
+        return false;
+    }
+    int64_t line = batch->line_count + 1;
+    int64_t *first = labelled ? &batch->first_labelled_line : &batch->first_unlabelled_line;
+    if (!*first)
+        *first = line;
+    if (row.end > row.begin && row.end[-1].index > batch->largest_index)
+        batch->largest_index = row.end[-1].index;
+    for (const batch_entry *entry = row.begin; !batch->has_values && entry < row.end; entry++)
+        if (entry->value != 1)
+            batch->has_values = true;
+    batch->entry_count += row.end - row.begin;
+    batch_row *rows = batch->rows.data;
+    rows[batch->row_count++] = (batch_row){label, (uint32_t)batch->entry_count, (uint32_t)line};
+    return true;
+}
+
+/* The next line, or NULL unless the rest of this one is blank or a comment. A comment may not hide
+ * rows behind a lone carriage return, or the NULs of a damaged file. */
+static const char *skip_line_end(const char *text) {
+    if (*text == '#')
+        while (*text != '\n' && *text != '\r' && *text)
+            text++;
+    while (*text == '\r' || is_blank(*text))
+        text++;
+    return *text == '\n' ? text + 1 : NULL;
+}
+
+/* The next line, or NULL with the batch's cause or failure set. */
+static const char *parse_line(const char *line, row_batch *batch) {
+    /* On any line, since `cat` leaves marks in the middle of a file. */
+    if (!memcmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        line += strlen(BYTE_ORDER_MARK);
+    token first = token_at(skip_blanks(line));
+    bool has_row = first.begin < first.end;
+    double label = 0;
+    bool labelled = has_row && parse_label(first, &label);
+    row_entries row = {.begin = (batch_entry *)batch->entries.data + batch->entry_count};
+    const char *stop =
+        parse_features(labelled ? first.end + is_blank(*first.end) : first.begin, &row);
+    const char *next = skip_line_end(stop);
+    if (!next)
+        diagnose(line, stop, batch->cause);
+    else if (has_row && !add_row(batch, row, labelled, label))
+        return NULL;
+    return next;
+}
+
+void parse_chunk(text_chunk text, row_batch *batch) {
+    *batch = (row_batch){.rows = batch->rows, .entries = batch->entries, .failure = text.failure};
+    if (text.begin == text.end)
+        return;
+    int64_t most_entries = (text.end - text.begin) / MIN_FEATURE_BYTES + 1;
+    if (!BUFFER_RESERVE(&batch->entries, batch_entry, most_entries)) {
+        batch->failure = ENOMEM;
+        return;
+    }
+    for (const char *line = text.begin; line < text.end; batch->line_count++) {
+        line = parse_line(line, batch);
+        if (!line)
+            return;
+    }
+}

@@ -1,0 +1,26 @@
+/* Replaces each entry's index by its column: its rank among the distinct indices. */
+#ifndef PASSEL_IO_RENUMBER_H
+#define PASSEL_IO_RENUMBER_H
+
+#include "io/features.h"
+#include "numa/team.h"
+
+/* Indices are kept in halves, so that most files need no room for the upper one. */
+typedef struct {
+    uint32_t *low;        /* becomes the column */
+    const uint32_t *high; /* NULL if all zero */
+    int64_t count;
+    uint64_t largest;
+} index_list;
+
+static inline uint64_t index_at(const index_list *indices, int64_t position) {
+    return indices->low[position] | (indices->high ? (uint64_t)indices->high[position] << 32 : 0);
+}
+
+/* Both give the distinct indices, or NULL without memory. Beyond MAX_FEATURES of them, the columns
+ * are meaningless. The first is the quicker, but takes 5 bytes for every index up to the largest.
+ */
+feature_table *renumber_dense(const team *workers, const index_list *indices);
+feature_table *renumber_sparse(const team *workers, const index_list *indices);
+
+#endif

@@ -1,0 +1,192 @@
+#include "io/scan.h"
+
+#include "base/arena.h"
+#include "io/parse.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum {
+    SLOTS_PER_WORKER = 8,
+    WAVE_BYTES_PER_WORKER = 2 << 20,
+    SMALL_WAVE_BYTES = 4 << 20,
+    MAX_WAVE_BYTES = 256 << 20,
+    CORRUPTION_SEARCH_BYTES = 64 << 20,
+};
+
+typedef struct {
+    alignas(64) _Atomic int64_t claimed_in_wave;
+    alignas(64) row_batch batch;
+    buffer text; /* of the worker whose first slot this is */
+} scan_slot;
+
+typedef struct {
+    const team *workers;
+    const row_consumer *consumer;
+    source input;
+    scan_slot *slots;
+    int slot_count, active_workers;
+    int64_t wave;         /* from 1 */
+    span range;           /* the wave's bytes in the whole text */
+    text_block blocks[2]; /* of a stream: this wave's and the next */
+    int64_t lines, rows;
+    bool labelled;
+} scanner;
+
+/* Long waves spare many workers their barriers, but must stay small beside the rows read so far. */
+static int64_t wave_bytes(const scanner *scan) {
+    if (scan->consumer->wave_bytes)
+        return scan->consumer->wave_bytes;
+    int64_t ample = min_of((int64_t)scan->active_workers * WAVE_BYTES_PER_WORKER, MAX_WAVE_BYTES);
+    return min_of(ample, max_of(SMALL_WAVE_BYTES, scan->range.end / 64));
+}
+
+static text_block *block_of(scanner *scan, int64_t wave) {
+    return &scan->blocks[wave % 2];
+}
+
+static void read_ahead(scanner *scan) {
+    text_block *current = block_of(scan, scan->wave), *next = block_of(scan, scan->wave + 1);
+    if (current->last)
+        *next = (text_block){.memory = next->memory, .last = true};
+    else
+        lines_read_block(&scan->input, current, wave_bytes(scan), next);
+}
+
+static text_chunk chunk_of(scanner *scan, int slot, buffer *text) {
+    if (scan->input.seekable)
+        return lines_read_at(&scan->input, span_part(scan->range, slot, scan->slot_count), text);
+    const text_block *block = block_of(scan, scan->wave);
+    text_chunk chunk =
+        lines_of_block(block, span_part((span){0, block->size}, slot, scan->slot_count));
+    if (slot == scan->slot_count - 1)
+        chunk.failure = block->failure;
+    return chunk;
+}
+
+static void serve_slot(scanner *scan, int slot, buffer *text) {
+    const row_consumer *consumer = scan->consumer;
+    row_batch *batch = &scan->slots[slot].batch;
+    if (consumer->store && batch->row_count)
+        consumer->store(consumer->context, slot, batch);
+    parse_chunk(chunk_of(scan, slot, text), batch);
+    if (consumer->digest && batch->row_count && !consumer->digest(consumer->context, slot, batch))
+        batch->failure = ENOMEM;
+}
+
+static bool claim(scan_slot *slot, int64_t wave) {
+    return atomic_load_explicit(&slot->claimed_in_wave, memory_order_relaxed) != wave &&
+           atomic_exchange(&slot->claimed_in_wave, wave) != wave;
+}
+
+/* A worker starts on its own slots, whose memory is near, and then helps with the others. */
+static void run_wave(void *context, int worker) {
+    scanner *scan = context;
+    if (worker >= scan->active_workers)
+        return;
+    if (worker == 0 && !scan->input.seekable)
+        read_ahead(scan);
+    int first = worker * scan->slot_count / scan->active_workers;
+    for (int i = 0; i < scan->slot_count; i++) {
+        int slot = (first + i) % scan->slot_count;
+        if (claim(&scan->slots[slot], scan->wave))
+            serve_slot(scan, slot, &scan->slots[first].text);
+    }
+}
+
+/* Damage to compressed data shows as bad text some time before a checksum gives it away. */
+static bool corruption_follows(scanner *scan) {
+    buffer *scratch = &scan->blocks[0].memory;
+    if (!scan->input.format || !buffer_reserve(scratch, SMALL_WAVE_BYTES))
+        return false;
+    for (int64_t done = 0; done < CORRUPTION_SEARCH_BYTES; done += SMALL_WAVE_BYTES)
+        if (source_read(&scan->input, scratch->data, SMALL_WAVE_BYTES) < SMALL_WAVE_BYTES)
+            break;
+    return scan->input.failure == READ_CORRUPT;
+}
+
+static passel_status refuse(scanner *scan, int64_t line, const char *cause, passel_error *error) {
+    if (corruption_follows(scan))
+        return FAIL_AT(error, scan->input.name, scan->lines + line,
+                       "%s; the %s data is corrupt, which may be why", cause,
+                       scan->input.format->name);
+    return FAIL_AT(error, scan->input.name, scan->lines + line, "%s", cause);
+}
+
+static passel_status check_batch(scanner *scan, const row_batch *batch, passel_error *error) {
+    if (!scan->rows && batch->row_count && scan->consumer->labels_optional)
+        scan->labelled = ((const batch_row *)batch->rows.data)->line == batch->first_labelled_line;
+    if (scan->labelled && batch->first_unlabelled_line)
+        return refuse(scan, batch->first_unlabelled_line,
+                      "missing label: the row starts with a feature", error);
+    if (!scan->labelled && batch->first_labelled_line)
+        return refuse(scan, batch->first_labelled_line,
+                      "this row has a label, but the rows before it have none", error);
+    if (*batch->cause)
+        return refuse(scan, batch->line_count + 1, batch->cause, error);
+    if (batch->failure)
+        return source_report(&scan->input, batch->failure, scan->lines + batch->line_count + 1,
+                             error);
+    return PASSEL_OK;
+}
+
+static passel_status accept_wave(scanner *scan, passel_error *error) {
+    const row_consumer *consumer = scan->consumer;
+    for (int slot = 0; slot < scan->slot_count; slot++) {
+        const row_batch *batch = &scan->slots[slot].batch;
+        passel_status status = check_batch(scan, batch, error);
+        if (!status && batch->row_count)
+            status = consumer->accept(consumer->context, slot, batch, scan->lines, error);
+        if (status)
+            return status;
+        scan->lines += batch->line_count;
+        scan->rows += batch->row_count;
+    }
+    return PASSEL_OK;
+}
+
+/* The last wave has no text. It stores the batches of the one before. */
+static passel_status run_waves(scanner *scan, passel_error *error) {
+    if (!scan->input.seekable)
+        read_ahead(scan);
+    do {
+        scan->wave++;
+        int64_t size = scan->input.seekable
+                           ? min_of(wave_bytes(scan), scan->input.size - scan->range.end)
+                           : block_of(scan, scan->wave)->size;
+        scan->range = (span){scan->range.end, scan->range.end + size};
+        team_run(scan->workers, run_wave, scan);
+        passel_status status = accept_wave(scan, error);
+        if (status)
+            return status;
+    } while (scan->range.begin < scan->range.end);
+    if (scan->rows)
+        return PASSEL_OK;
+    return FAIL_AT(error, scan->input.name, max_of(scan->lines, 1), "no rows: %s",
+                   scan->lines ? "the file has only blank lines and comments"
+                               : "the file is empty");
+}
+
+passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
+                        passel_error *error) {
+    scanner scan = {.workers = workers, .consumer = consumer, .labelled = true};
+    scan.active_workers = (int)min_of(workers->worker_count, SCAN_MAX_SLOTS);
+    scan.slot_count = (int)min_of((int64_t)scan.active_workers * SLOTS_PER_WORKER, SCAN_MAX_SLOTS);
+    passel_status status = source_open(&scan.input, path, error);
+    if (status)
+        return status;
+    arena memory = {0};
+    scan.slots = ARENA_ARRAY(&memory, scan_slot, scan.slot_count);
+    status = scan.slots ? run_waves(&scan, error) : FAIL_NO_MEMORY(error);
+    for (int slot = 0; scan.slots && slot < scan.slot_count; slot++) {
+        buffer_release(&scan.slots[slot].batch.rows);
+        buffer_release(&scan.slots[slot].batch.entries);
+        buffer_release(&scan.slots[slot].text);
+    }
+    buffer_release(&scan.blocks[0].memory);
+    buffer_release(&scan.blocks[1].memory);
+    arena_release(&memory);
+    source_close(&scan.input);
+    return status;
+}
