@@ -159,6 +159,30 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
 
 /* ---- Prediction ---- */
 
+/* A metric is NaN where it is undefined: all are without labels, or when a model of two classes
+ * meets a label that it lacks. With more classes such a row is an error, and only the log loss is
+ * NaN. */
+typedef struct {
+    int64_t rows, nonzeros;
+    int64_t unseen_nonzeros; /* of features that the model lacks; they are ignored */
+    bool labelled;
+    double accuracy;
+    double majority_rate; /* the accuracy of always predicting the most common class */
+    double log_loss;
+    double auc;           /* beyond two classes, the mean of one-vs-rest areas */
+    bool auc_approximate; /* there were too many scores to keep them all */
+    int64_t unknown_label_rows;
+    int64_t first_unknown_line;
+    double first_unknown_label;
+} passel_scores;
+
+/* Streams LIBSVM text whose rows all have labels, or all lack them. Unless `output_path` is NULL it
+ * gets a line for each row: the predicted label and, with `probabilities`, one probability for each
+ * class in ascending label order, tab-separated. */
+passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
+                                  const char *data_path, const char *output_path,
+                                  bool probabilities, passel_scores *scores, passel_error *error);
+
 #ifdef __cplusplus
 }
 #endif

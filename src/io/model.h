@@ -28,4 +28,9 @@ static inline double *model_vector(const passel_model *model, int64_t vector) {
     return model->weights + vector * (model->features->count + 1);
 }
 
+/* The class that a vector speaks for. */
+static inline int64_t model_class_of(const passel_model *model, int64_t vector) {
+    return vector + model->class_count - model->vector_count;
+}
+
 #endif

@@ -32,7 +32,7 @@ passel_status passel_model_export_tsv(const passel_model *model, const char *pat
     if (status)
         return status;
     const int64_t count = model->features->count;
-    write_row(&file, model, "feature", model->labels + model->class_count - model->vector_count, 1);
+    write_row(&file, model, "feature", &model->labels[model_class_of(model, 0)], 1);
     write_row(&file, model, "intercept", model->weights + count, count + 1);
     for (int64_t column = 0; column < count && !file.failure; column++) {
         if (!has_weight(model, column))

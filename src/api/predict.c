@@ -1,0 +1,182 @@
+/* Applies a model to a file as it streams by. */
+#include "api/predict_row.h"
+#include "api/predict_scores.h"
+#include "base/error.h"
+#include "base/numbers.h"
+#include "io/column_map.h"
+#include "io/decimal.h"
+#include "io/output.h"
+#include "io/scan.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+/* A row's results grow with the classes, so many classes get short waves. */
+enum { MANY_CLASSES = 16, WAVE_BYTES_TIMES_CLASSES = 64 << 20, SHORTEST_WAVE_BYTES = 16 << 10 };
+
+/* What a worker makes of one batch. */
+typedef struct {
+    alignas(64) buffer text;
+    int64_t text_size;
+    buffer verdicts, ranks; /* of labelled rows */
+    buffer by_class;        /* the current row's margins, then its probabilities */
+    int64_t unseen_nonzeros;
+} batch_results;
+
+typedef struct {
+    const passel_model *model;
+    column_map columns;
+    output *file; /* NULL to write nothing */
+    bool probabilities;
+    batch_results *results; /* by slot */
+    tally totals;
+    passel_scores *scores;
+} predictor;
+
+static int32_t class_of_label(const passel_model *model, double label) {
+    int64_t first = 0;
+    for (int64_t count = model->class_count; count > 1; count -= count / 2)
+        first += model->labels[first + count / 2] <= label ? count / 2 : 0;
+    return model->labels[first] == label ? (int32_t)first : UNKNOWN_CLASS;
+}
+
+/* Turns indices into columns, and drops the features that the model lacks. Returns the new count.
+ */
+static int64_t keep_known(const column_map *columns, batch_entry *entries, int64_t count) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t column = column_map_find(columns, entries[i].index);
+        if (column != NO_COLUMN)
+            entries[kept++] = (batch_entry){column, entries[i].value};
+    }
+    return kept;
+}
+
+static bool append_line(batch_results *results, double label, const double *numbers,
+                        int64_t count) {
+    if (!buffer_reserve(&results->text, results->text_size + (count + 1) * DECIMAL_MAX_BYTES))
+        return false;
+    char *text = results->text.data;
+    char *end = decimal_from_double(text + results->text_size, label);
+    for (int64_t i = 0; i < count; i++) {
+        *end++ = '\t';
+        end = decimal_from_double(end, numbers[i]);
+    }
+    *end++ = '\n';
+    results->text_size = end - text;
+    return true;
+}
+
+static bool predict_row(const predictor *job, row_batch *batch, int64_t row,
+                        batch_results *results) {
+    const passel_model *model = job->model;
+    const batch_row *rows = batch->rows.data;
+    const int64_t first = row ? rows[row - 1].end : 0, classes = model->class_count;
+    batch_entry *entries = (batch_entry *)batch->entries.data + first;
+    int64_t count = keep_known(&job->columns, entries, rows[row].end - first);
+    results->unseen_nonzeros += rows[row].end - first - count;
+    double *margins = results->by_class.data, *probabilities = margins + classes;
+    int32_t best = predict_margins(model, entries, count, margins);
+    /* Two opposite sigmoids already sum to 1, and their margin ranks rows without rounding. */
+    bool scaled = job->probabilities || (batch->first_labelled_line && classes > 2);
+    double log_scale = scaled ? predict_probabilities(margins, classes, best, probabilities) : 0;
+    if (batch->first_labelled_line) {
+        int32_t actual = class_of_label(model, rows[row].label);
+        double loss = actual == UNKNOWN_CLASS
+                          ? 0
+                          : predict_loss(margins[actual], classes > 2 ? log_scale : 0);
+        ((verdict *)results->verdicts.data)[row] = (verdict){actual, best, loss};
+        memcpy((double *)results->ranks.data + row * model->vector_count,
+               classes > 2 ? probabilities : &margins[1], model->vector_count * sizeof(double));
+    }
+    return !job->file || append_line(results, model->labels[best], probabilities,
+                                     job->probabilities ? classes : 0);
+}
+
+static bool predict_batch(void *context, int slot, row_batch *batch) {
+    const predictor *job = context;
+    batch_results *results = &job->results[slot];
+    int64_t labelled = batch->first_labelled_line ? batch->row_count : 0;
+    results->text_size = results->unseen_nonzeros = 0;
+    bool done = BUFFER_RESERVE(&results->by_class, double, 2 * job->model->class_count) &&
+                BUFFER_RESERVE(&results->verdicts, verdict, labelled) &&
+                BUFFER_RESERVE(&results->ranks, double, job->model->vector_count *labelled);
+    for (int64_t row = 0; done && row < batch->row_count; row++)
+        done = predict_row(job, batch, row, results);
+    return done;
+}
+
+static passel_status accept_batch(void *context, int slot, const row_batch *batch,
+                                  int64_t lines_before, passel_error *error) {
+    predictor *job = context;
+    const batch_results *results = &job->results[slot];
+    const batch_row *rows = batch->rows.data;
+    const verdict *verdicts = results->verdicts.data;
+    const double *ranks = results->ranks.data;
+    passel_scores *scores = job->scores;
+    scores->rows += batch->row_count;
+    scores->nonzeros += batch->entry_count;
+    scores->unseen_nonzeros += results->unseen_nonzeros;
+    scores->labelled = batch->first_labelled_line;
+    for (int64_t row = 0; scores->labelled && row < batch->row_count; row++) {
+        tally_add(&job->totals, verdicts[row], ranks + row * job->model->vector_count);
+        if (verdicts[row].actual == UNKNOWN_CLASS && !scores->unknown_label_rows++) {
+            scores->first_unknown_label = rows[row].label;
+            scores->first_unknown_line = lines_before + rows[row].line;
+        }
+    }
+    if (job->totals.ranking.out_of_memory)
+        return FAIL_NO_MEMORY(error);
+    if (!job->file)
+        return PASSEL_OK;
+    output_write(job->file, results->text.data, results->text_size);
+    return output_status(job->file, error);
+}
+
+static passel_status predict_stream(const team *workers, predictor *job, const char *path,
+                                    passel_error *error) {
+    row_consumer consumer = {
+        .context = job, .labels_optional = true, .digest = predict_batch, .accept = accept_batch};
+    if (job->model->class_count > MANY_CLASSES)
+        consumer.wave_bytes =
+            max_of(WAVE_BYTES_TIMES_CLASSES / job->model->class_count, SHORTEST_WAVE_BYTES);
+    arena memory = {0};
+    job->results = ARENA_ARRAY(&memory, batch_results, SCAN_MAX_SLOTS);
+    bool ready = job->results && tally_start(&job->totals, workers, job->model) &&
+                 column_map_build(&job->columns, workers, job->model->features);
+    passel_status status =
+        ready ? scan_file(workers, path, &consumer, error) : FAIL_NO_MEMORY(error);
+    if (!status && !tally_finish(&job->totals, job->scores))
+        status = FAIL_NO_MEMORY(error);
+    for (int slot = 0; job->results && slot < SCAN_MAX_SLOTS; slot++) {
+        buffer_release(&job->results[slot].text);
+        buffer_release(&job->results[slot].verdicts);
+        buffer_release(&job->results[slot].ranks);
+        buffer_release(&job->results[slot].by_class);
+    }
+    tally_release(&job->totals);
+    arena_release(&job->columns.memory);
+    arena_release(&memory);
+    return status;
+}
+
+passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
+                                  const char *data_path, const char *output_path,
+                                  bool probabilities, passel_scores *scores, passel_error *error) {
+    *scores = (passel_scores){0};
+    output file;
+    passel_status status = output_path ? output_open(&file, output_path, error) : PASSEL_OK;
+    if (status)
+        return status;
+    predictor job = {.model = model,
+                     .file = output_path ? &file : NULL,
+                     .probabilities = probabilities,
+                     .scores = scores};
+    team workers;
+    status = team_start(&workers, machine, error);
+    if (!status) {
+        status = predict_stream(&workers, &job, data_path, error);
+        team_stop(&workers);
+    }
+    return output_path ? output_close(&file, status, error) : status;
+}
