@@ -33,6 +33,11 @@ target_link_libraries(passel PRIVATE passel_dependencies)
 # Compensated sums need each operation rounded as written, so fusing is asked for by name.
 target_compile_options(passel PRIVATE ${warnings} -ffp-contract=off -fno-math-errno
                                       -fno-trapping-math)
+# Only these two files may use wider instructions; the processor picks a set at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE src/solvers/kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+  set_property(SOURCE src/solvers/kernels/avx512.c PROPERTY COMPILE_OPTIONS -mavx512f -mfma)
+endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(passel_command ${command_sources})

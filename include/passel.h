@@ -109,6 +109,7 @@ typedef struct {
 } passel_progress;
 
 typedef struct {
+    const char *loss; /* NULL or "logistic" */
     double c;
     bool intercept;
     double tolerance;   /* stop once the relative gap is proven at most this */

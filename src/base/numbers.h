@@ -18,6 +18,10 @@ typedef struct {
     int64_t begin, end;
 } span;
 
+static inline int64_t span_size(span range) {
+    return range.end - range.begin;
+}
+
 /* One of `parts` near-equal pieces of `whole`. */
 static inline span span_part(span whole, int64_t part, int64_t parts) {
     int64_t size = (whole.end - whole.begin) / parts;

@@ -30,3 +30,21 @@ void random_shuffle(random_stream *stream, int64_t *items, int64_t count) {
         items[other] = item;
     }
 }
+
+int64_t random_permuted(uint64_t key, int64_t position, int64_t count) {
+    /* A Feistel network permutes the next power of four; walking its cycle gets back in range. */
+    int half = (65 - __builtin_clzll((uint64_t)count)) / 2;
+    uint64_t mask = (UINT64_C(1) << half) - 1, at = (uint64_t)position;
+    do {
+        uint64_t high = at >> half, low = at & mask;
+        for (uint64_t round = 0; round < 4; round++) {
+            uint64_t mixed = (low + (round << 32) + key) * 0x9E3779B97F4A7C15U;
+            mixed = ((mixed ^ (mixed >> 32)) * 0xD6E8FEB86659FD93U) >> 32;
+            uint64_t next = high ^ (mixed & mask);
+            high = low;
+            low = next;
+        }
+        at = high << half | low;
+    } while (at >= (uint64_t)count);
+    return (int64_t)at;
+}

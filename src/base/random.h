@@ -20,5 +20,8 @@ double random_unit(random_stream *stream);
 /* Uniform on 0 .. bound - 1. */
 int64_t random_below(random_stream *stream, int64_t bound);
 void random_shuffle(random_stream *stream, int64_t *items, int64_t count);
+/* Where `position` goes in the permutation of 0 .. count - 1 that a random `key` picks. It needs no
+ * table, so workers can shuffle together without a serial step. */
+int64_t random_permuted(uint64_t key, int64_t position, int64_t count);
 
 #endif

@@ -6,12 +6,6 @@
 
 const char *argp_program_version = "passel " PASSEL_VERSION;
 
-/* Weak until each command lands. */
-#pragma weak command_train
-#pragma weak command_predict
-#pragma weak command_export
-#pragma weak command_topology
-
 static const struct {
     const char *name;
     const char *summary;

@@ -1,0 +1,117 @@
+/* Training, one class against the rest at a time. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "engine/classes.h"
+#include "engine/driver.h"
+#include "io/model.h"
+
+#include <math.h>
+#include <string.h>
+
+passel_options passel_default_options(void) {
+    return (passel_options){.c = 1, .intercept = true, .tolerance = 1e-4};
+}
+
+passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
+                                   passel_error *error) {
+    return method_check(passel_machine_layout(machine), options, error);
+}
+
+/* Each class gets an equal share of the time that is left, so that none goes untrained. */
+static double class_deadline(const drive *job, int64_t classes_left) {
+    if (job->options->max_seconds == 0)
+        return INFINITY;
+    double now = clock_seconds();
+    return now + (job->start_time + job->options->max_seconds - now) / (double)classes_left;
+}
+
+static passel_status train_vectors(drive *job, const passel_data *data, passel_model *model,
+                                   passel_report *report, passel_error *error) {
+    certificate total = {0};
+    const rule *last_rule = job->chosen->first_rule;
+    for (int64_t k = 0; k < model->vector_count; k++) {
+        job->label = model->labels[model->class_count - model->vector_count + k];
+        job->task->deadline = class_deadline(job, model->vector_count - k);
+        problem_set_class(job->task, data->label, job->label, model_vector(model, k));
+        drive_result result;
+        if (drive_class(job, &result, error))
+            return error->status;
+        total.objective += result.proof.objective;
+        total.excess += result.proof.excess;
+        report->epochs += result.epochs;
+        if (result.outcome > report->outcome)
+            report->outcome = result.outcome;
+        if (result.last_rule != job->chosen->first_rule)
+            last_rule = result.last_rule;
+    }
+    report->objective = model->objective = total.objective;
+    report->gap = model->gap = certificate_gap(total);
+    if (report->gap <= job->options->tolerance)
+        report->outcome = PASSEL_CONVERGED;
+    report->rule = last_rule->name;
+    return PASSEL_OK;
+}
+
+static void describe_run(const drive *job, passel_report *report) {
+    const method *chosen = job->chosen;
+    bool replicated = chosen->first_rule->uses_replicas;
+    report->passes = drive_passes(job->task);
+    report->threads = chosen->seating.worker_count;
+    report->replicas = replicated ? chosen->seating.replica_count : 1;
+    report->method = chosen->name;
+    report->schedule = replicated ? chosen->schedule : "serial";
+    report->exchange = chosen->exchange;
+    report->kernels = job->task->kernels->name;
+    report->exchanged_bytes = job->task->exchanged_bytes;
+}
+
+static passel_status make_model(const drive *job, const passel_data *data, passel_model **model,
+                                passel_error *error) {
+    const double *labels = NULL;
+    int64_t count = 0;
+    if (classes_find(job->task->workers, data, &job->task->memory, &labels, &count, error))
+        return error->status;
+    *model = model_create(data->features, count);
+    if (!*model)
+        return FAIL_NO_MEMORY(error);
+    memcpy((*model)->labels, labels, count * sizeof *labels);
+    (*model)->c = job->options->c;
+    (*model)->has_intercept = job->options->intercept;
+    return PASSEL_OK;
+}
+
+passel_status passel_train(const passel_machine *machine, const passel_data *data,
+                           const passel_options *options, passel_model **model,
+                           passel_report *report, passel_error *error) {
+    double start_time = clock_seconds();
+    *model = NULL;
+    *report = (passel_report){.outcome = PASSEL_CONVERGED};
+    team workers;
+    if (passel_check_options(machine, options, error) || team_start(&workers, machine, error))
+        return error->status;
+    problem task = {.rows = &data->rows,
+                    .kernels = method_kernels(options),
+                    .workers = &workers,
+                    .c = options->c,
+                    .intercept = options->intercept,
+                    .tolerance = options->tolerance,
+                    .seed = options->seed};
+    sweeper sweep;
+    method chosen;
+    drive job = {options, &task, &sweep, &chosen, start_time};
+    bool failed = make_model(&job, data, model, error) || problem_start(&task, error) ||
+                  sweep_start(&sweep, &task, error) ||
+                  method_choose(&task, options, &chosen, error) ||
+                  train_vectors(&job, data, *model, report, error);
+    if (failed) {
+        passel_model_free(*model);
+        *model = NULL;
+    } else {
+        describe_run(&job, report);
+        report->classes = (*model)->class_count;
+    }
+    arena_release(&task.memory);
+    team_stop(&workers);
+    report->seconds = clock_seconds() - start_time;
+    return failed ? error->status : PASSEL_OK;
+}

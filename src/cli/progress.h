@@ -1,0 +1,25 @@
+/* Follows a training run: a line on the terminal, and the rows of --trace. */
+#ifndef PASSEL_CLI_PROGRESS_H
+#define PASSEL_CLI_PROGRESS_H
+
+#include "passel.h"
+
+#include <stdio.h>
+
+/* Starts as {0}. */
+typedef struct {
+    bool on_terminal;
+    double shown_at; /* 0 while the terminal shows no line */
+    FILE *trace;     /* in memory, so that the file can be written atomically */
+    char *trace_text;
+    size_t trace_size;
+} progress_view;
+
+passel_status progress_start(progress_view *view, bool quiet, bool tracing, passel_error *error);
+/* For passel_options.on_progress. */
+void progress_show(const passel_progress *progress, void *view);
+passel_status progress_save_trace(progress_view *view, const char *path, passel_error *error);
+/* Clears the terminal's line. */
+void progress_stop(progress_view *view);
+
+#endif

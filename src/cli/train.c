@@ -1,0 +1,129 @@
+#include "cli/cli.h"
+#include "cli/paths.h"
+#include "cli/progress.h"
+#include "cli/train_options.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+typedef struct {
+    passel_shape shape;
+    double read_seconds;
+    passel_report report;
+} train_result;
+
+static passel_status check_outputs(const train_request *request, passel_error *error) {
+    const char *outputs[] = {request->model, request->trace};
+    for (int k = 0; k < 2 && outputs[k]; k++)
+        if (cli_refuse_overwrite(outputs[k], request->data, error) ||
+            cli_refuse_overwrite(outputs[k], request->machine, error) ||
+            passel_check_writable(outputs[k], error))
+            return error->status;
+    return cli_refuse_overwrite(request->model, request->trace, error);
+}
+
+/* Without --threads, more replicas than cores get a worker each. */
+static passel_status open_machine(const train_request *request, passel_machine **machine,
+                                  passel_error *error) {
+    if (passel_machine_open(request->machine, request->threads, machine, error))
+        return error->status;
+    if (request->threads ||
+        request->options.replicas <= passel_machine_layout(*machine)->worker_count)
+        return PASSEL_OK;
+    passel_machine_free(*machine);
+    *machine = NULL;
+    return passel_machine_open(request->machine, request->options.replicas, machine, error);
+}
+
+static passel_status read_and_fit(const train_request *request, const passel_machine *machine,
+                                  passel_model **model, train_result *result, passel_error *error) {
+    passel_data *data = NULL;
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    if (passel_data_read(machine, request->data, &data, error))
+        return error->status;
+    result->shape = passel_data_shape(data);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    result->read_seconds =
+        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    passel_status status =
+        passel_train(machine, data, &request->options, model, &result->report, error);
+    passel_data_free(data);
+    return status;
+}
+
+static json_t *to_json(const train_result *result) {
+    const passel_report *report = &result->report;
+    // clang-format off
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI}",
+                     "rows", (json_int_t)result->shape.rows,
+                     "features", (json_int_t)result->shape.features,
+                     "nonzeros", (json_int_t)result->shape.nonzeros,
+                     "classes", (json_int_t)report->classes,
+                     "objective", report->objective,
+                     "gap", report->gap,
+                     "converged", report->outcome == PASSEL_CONVERGED,
+                     "epochs", (json_int_t)report->epochs,
+                     "passes", report->passes,
+                     "read_seconds", result->read_seconds,
+                     "fit_seconds", report->seconds,
+                     "threads", report->threads,
+                     "replicas", report->replicas,
+                     "method", report->method,
+                     "rule", report->rule,
+                     "schedule", report->schedule,
+                     "exchange", report->exchange,
+                     "kernels", report->kernels,
+                     "exchanged_bytes", (json_int_t)report->exchanged_bytes);
+    // clang-format on
+}
+
+static void print_summary(const train_result *result) {
+    const passel_report *report = &result->report;
+    fprintf(
+        stderr, "read %" PRId64 " rows, %" PRId64 " features and %" PRId64 " nonzeros in %.3f s\n",
+        result->shape.rows, result->shape.features, result->shape.nonzeros, result->read_seconds);
+    fprintf(stderr, "fitted %" PRId64 " classes in %.3f s: %s rule, %.1f passes, %d thread%s\n",
+            report->classes, report->seconds, report->rule, report->passes, report->threads,
+            report->threads == 1 ? "" : "s");
+    /* The factor keeps the two digits shown from being rounded down. */
+    fprintf(stderr, "objective %.10g, proven within %.2e of the optimum%s\n", report->objective,
+            report->gap * 1.005,
+            report->outcome == PASSEL_LIMIT_REACHED ? " when the limit came" : "");
+}
+
+static int finish(const train_request *request, const train_result *result) {
+    if (!request->quiet && !request->json)
+        print_summary(result);
+    if (request->json && cli_print_json(to_json(result)))
+        return EXIT_FAULT;
+    if (result->report.outcome != PASSEL_STALLED)
+        return 0;
+    fprintf(stderr,
+            "passel: progress stopped at a gap of %.2e, short of --tol %g; the model is written\n",
+            result->report.gap * 1.005, request->options.tolerance);
+    return EXIT_STALLED;
+}
+
+int command_train(int argc, char **argv) {
+    train_request request = train_parse(argc, argv);
+    progress_view view = {0};
+    request.options.on_progress = progress_show;
+    request.options.progress_context = &view;
+    passel_error error;
+    passel_machine *machine = NULL;
+    passel_model *model = NULL;
+    train_result result;
+    /* The model is saved last, so that any failure leaves the old one. */
+    bool failed = open_machine(&request, &machine, &error) ||
+                  passel_check_options(machine, &request.options, &error) ||
+                  check_outputs(&request, &error) ||
+                  progress_start(&view, request.quiet, request.trace != NULL, &error) ||
+                  read_and_fit(&request, machine, &model, &result, &error) ||
+                  progress_save_trace(&view, request.trace, &error) ||
+                  passel_model_save(model, request.model, &error);
+    progress_stop(&view);
+    passel_model_free(model);
+    passel_machine_free(machine);
+    return failed ? cli_report(&error) : finish(&request, &result);
+}

@@ -1,0 +1,79 @@
+#include "engine/classes.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Ascending, with room for one more than the limit. */
+typedef struct {
+    double *label;
+    int64_t count;
+    bool fractional;
+} label_set;
+
+typedef struct {
+    const passel_data *data;
+    label_set *sets;
+    int set_count;
+} label_search;
+
+static bool is_refused(const label_set *set) {
+    return set->count > MAX_CLASSES || (set->count > 2 && set->fractional);
+}
+
+static void insert_labels(label_set *set, const double *label, span part) {
+    for (int64_t i = part.begin; i < part.end && !is_refused(set); i++) {
+        int64_t at = 0;
+        for (int64_t left = set->count; left > 0; left /= 2)
+            at += set->label[at + left / 2] < label[i] ? left - left / 2 : 0;
+        if (at < set->count && set->label[at] == label[i])
+            continue;
+        memmove(set->label + at + 1, set->label + at, (set->count++ - at) * sizeof *label);
+        set->label[at] = label[i] + 0.0; /* -0 and 0 are one label */
+        set->fractional |= label[i] != floor(label[i]);
+    }
+}
+
+static void search_part(void *context, int worker) {
+    const label_search *search = context;
+    span rows = span_part((span){0, search->data->rows.count}, worker, search->set_count);
+    label_set own = search->sets[worker];
+    insert_labels(&own, search->data->label, rows);
+    search->sets[worker] = own;
+}
+
+static passel_status judge_labels(const char *name, const label_set *set, passel_error *error) {
+    if (set->count == 1)
+        return FAIL(
+            error, PASSEL_BAD_DATA,
+            "%s: every row has the label %.15g; a classifier needs more than a single class", name,
+            set->label[0]);
+    if (set->fractional && set->count > 2)
+        return FAIL(error, PASSEL_BAD_DATA,
+                    "%s: there are more than two labels and not all are whole numbers, so they are "
+                    "not classes; regression needs --loss squared",
+                    name);
+    if (set->count > MAX_CLASSES)
+        return FAIL(error, PASSEL_BAD_DATA, "%s: more than %d classes", name, MAX_CLASSES);
+    return PASSEL_OK;
+}
+
+passel_status classes_find(const team *workers, const passel_data *data, arena *memory,
+                           const double **labels, int64_t *count, passel_error *error) {
+    label_search search = {data, ARENA_ARRAY(memory, label_set, workers->worker_count),
+                           workers->worker_count};
+    for (int k = 0; k < search.set_count && !memory->failed; k++)
+        search.sets[k].label =
+            ARENA_ARRAY(memory, double, min_of(data->rows.count, MAX_CLASSES) + 1);
+    if (memory->failed)
+        return FAIL_NO_MEMORY(error);
+    team_run(workers, search_part, &search);
+    label_set *all = search.sets;
+    for (int k = 1; k < search.set_count; k++)
+        insert_labels(all, search.sets[k].label, (span){0, search.sets[k].count});
+    *labels = all->label;
+    *count = all->count;
+    return judge_labels(data->name, all, error);
+}

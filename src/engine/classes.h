@@ -1,0 +1,13 @@
+#ifndef PASSEL_ENGINE_CLASSES_H
+#define PASSEL_ENGINE_CLASSES_H
+
+#include "io/data.h"
+#include "numa/team.h"
+
+enum { MAX_CLASSES = 65536 };
+
+/* The distinct labels, ascending, in `memory`. Refuses labels that are not classes. */
+passel_status classes_find(const team *workers, const passel_data *data, arena *memory,
+                           const double **labels, int64_t *count, passel_error *error);
+
+#endif

@@ -1,0 +1,110 @@
+#include "engine/driver.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/tune.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+double drive_passes(const problem *task) {
+    return task->visits / (double)max_of(1, rows_nonzeros(task->rows));
+}
+
+static void tell_progress(const drive *job, const drive_result *result, double estimate,
+                          bool proven) {
+    if (!job->options->on_progress)
+        return;
+    passel_progress progress = {.label = job->label,
+                                .epoch = result->epochs,
+                                .seconds = clock_seconds() - job->start_time,
+                                .passes = drive_passes(job->task),
+                                .objective = proven ? result->proof.objective : NAN,
+                                .gap = proven ? certificate_gap(result->proof) : fmin(1, estimate),
+                                .proven = proven,
+                                .exchanged_bytes = job->task->exchanged_bytes};
+    job->options->on_progress(&progress, job->options->progress_context);
+}
+
+static passel_status prove(const drive *job, void *state, drive_result *result,
+                           passel_error *error) {
+    problem *task = job->task;
+    double t0 = clock_seconds();
+    if (result->last_rule->offer)
+        result->last_rule->offer(state);
+    if (certify(job->sweep, &result->proof, error))
+        return error->status;
+    TRACE("cert %.3e P %.12g %.2f ms\n", certificate_gap(result->proof), result->proof.objective,
+          1e3 * (clock_seconds() - t0));
+    if (isfinite(result->proof.objective))
+        return PASSEL_OK;
+    /* Values near float32's limit can overflow a view. No model ever holds the result. */
+    memset(task->weights, 0, (task->rows->column_count + 1) * sizeof *task->weights);
+    result->proof.objective = result->proof.excess = task->c * (double)task->rows->count * M_LN2;
+    return PASSEL_OK;
+}
+
+static bool past_limits(const drive *job, const drive_result *result) {
+    return result->epochs == job->options->max_epochs || clock_seconds() >= job->task->deadline;
+}
+
+static passel_status run_epochs(const drive *job, void *state, drive_result *result,
+                                passel_error *error) {
+    const rule *current = result->last_rule;
+    double tolerance = job->options->tolerance;
+    double caution = 1; /* how far the last certificate was above its estimate */
+    for (;;) {
+        epoch_outcome outcome = {0};
+        double t0 = clock_seconds();
+        if (current->epoch(state, &outcome, error))
+            return error->status;
+        TRACE("   %.2f ms at %.2f\n", 1e3 * (clock_seconds() - t0),
+              1e3 * (clock_seconds() - job->start_time));
+        result->epochs++;
+        bool hopeful = outcome.gap * caution <= tolerance, limited = past_limits(job, result);
+        bool proven = hopeful || limited || outcome.stalled || job->options->prove_every_epoch;
+        if (proven && prove(job, state, result, error))
+            return error->status;
+        tell_progress(job, result, outcome.gap, proven);
+        bool converged = proven && certificate_gap(result->proof) <= tolerance;
+        result->outcome =
+            converged ? PASSEL_CONVERGED : (limited ? PASSEL_LIMIT_REACHED : PASSEL_STALLED);
+        if (converged || limited || outcome.stalled)
+            return PASSEL_OK;
+        if (!hopeful)
+            continue;
+        double surprise = certificate_gap(result->proof) / outcome.gap;
+        caution = fmin(surprise, 4);
+        if (surprise > 4 && current->repair)
+            current->repair(state);
+    }
+}
+
+static passel_status run_rule(const drive *job, const rule *chosen, drive_result *result,
+                              passel_error *error) {
+    void *state = calloc(1, chosen->state_size);
+    if (!state)
+        return FAIL_NO_MEMORY(error);
+    rule_setting setting = {.task = job->task,
+                            .sweep = job->sweep,
+                            .seating = &job->chosen->seating,
+                            .squared_norm = job->chosen->squared_norm,
+                            .warm = result->epochs > 0};
+    result->last_rule = chosen;
+    passel_status status = chosen->start(state, &setting, error);
+    if (status == PASSEL_OK)
+        status = run_epochs(job, state, result, error);
+    chosen->stop(state);
+    free(state);
+    return status;
+}
+
+passel_status drive_class(const drive *job, drive_result *result, passel_error *error) {
+    *result = (drive_result){0};
+    if (run_rule(job, job->chosen->first_rule, result, error))
+        return error->status;
+    if (result->outcome == PASSEL_STALLED && job->chosen->fallback)
+        return run_rule(job, job->chosen->fallback, result, error);
+    return PASSEL_OK;
+}

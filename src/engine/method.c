@@ -1,0 +1,139 @@
+#include "engine/method.h"
+
+#include "base/error.h"
+#include "base/tune.h"
+#include "numa/machine.h"
+#include "solvers/curvature.h"
+#include "solvers/momentum.h"
+#include "solvers/sample.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_auto(const char *name) {
+    return !name || !strcmp(name, "auto");
+}
+
+static bool is_named(const char *name, const char *wanted) {
+    return name && !strcmp(name, wanted);
+}
+
+/* `choices` is a list such as "auto, dual, newton". */
+static passel_status check_choice(const char *axis, const char *name, const char *choices,
+                                  passel_error *error) {
+    for (const char *at = choices; name && *at; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(name) && !strncmp(at, name, length))
+            return PASSEL_OK;
+        at += length;
+    }
+    return name ? FAIL(error, PASSEL_BAD_USAGE, "unknown %s '%s'; choose from %s", axis, name,
+                       choices)
+                : PASSEL_OK;
+}
+
+static passel_status check_numbers(const passel_layout *layout, const passel_options *options,
+                                   passel_error *error) {
+    if (!(options->c >= 1e-20 && options->c <= 1e20))
+        return FAIL(error, PASSEL_BAD_USAGE, "C must be from 1e-20 to 1e20, not %g", options->c);
+    if (!(options->tolerance > 0))
+        return FAIL(error, PASSEL_BAD_USAGE, "the tolerance must be above 0");
+    if (options->max_epochs < 0 || !(options->max_seconds >= 0) || options->replicas < 0)
+        return FAIL(error, PASSEL_BAD_USAGE, "epochs, seconds and replicas cannot be negative");
+    if (options->replicas > layout->worker_count)
+        return FAIL(error, PASSEL_BAD_USAGE, "%d replicas need as many threads, not %d",
+                    options->replicas, layout->worker_count);
+    return PASSEL_OK;
+}
+
+passel_status method_check(const passel_layout *layout, const passel_options *options,
+                           passel_error *error) {
+    if (check_numbers(layout, options, error) ||
+        check_choice("loss", options->loss, "logistic", error) ||
+        check_choice("method", options->method, "auto", error) ||
+        check_choice("rule", options->rule, "auto, dual, newton", error) ||
+        check_choice("schedule", options->schedule, "auto, serial, lock-free", error) ||
+        check_choice("exchange", options->exchange, "auto, all-reduce", error) ||
+        check_choice("kernel set", options->kernels, "auto, portable, avx2, avx512", error))
+        return error->status;
+    if (!is_auto(options->kernels) && !kernels_named(options->kernels))
+        return FAIL(error, PASSEL_BAD_USAGE, "this processor cannot run the %s kernels",
+                    options->kernels);
+    bool lock_free = is_named(options->schedule, "lock-free");
+    if (lock_free && options->deterministic)
+        return FAIL(error, PASSEL_BAD_USAGE, "the lock-free schedule cannot be deterministic");
+    if (is_named(options->rule, "newton") && (lock_free || options->replicas > 1))
+        return FAIL(error, PASSEL_BAD_USAGE,
+                    "the newton rule has one replica, and no lock-free schedule");
+    return PASSEL_OK;
+}
+
+const kernel_set *method_kernels(const passel_options *options) {
+    return is_auto(options->kernels) ? kernels_best(options->deterministic)
+                                     : kernels_named(options->kernels);
+}
+
+/* A replica for each worker, as far as memory allows, and at least one for each domain. */
+static int choose_replicas(const problem *task, const passel_options *options, int domains) {
+    if (options->replicas > 0)
+        return options->replicas;
+    if (is_named(options->schedule, "lock-free"))
+        return domains;
+    int64_t view_bytes = (task->rows->column_count + 1) * (int64_t)sizeof(float);
+    int64_t affordable = 6 + problem_spare_bytes(task) * 2 / 3 / view_bytes;
+    return (int)min_of(task->workers->worker_count, max_of(domains, affordable));
+}
+
+/* Compares the rules' modelled times. Both grow with the root of the rows' stiffness, but Newton's
+ * only with that of the features which its block leaves out. */
+static passel_status choose_rule(problem *task, method *chosen, passel_error *error) {
+    const sparse_rows *rows = task->rows;
+    double stiffness = task->c * 0.15 * chosen->squared_norm;
+    double digits = fmin(12, fmax(2, -log10(task->tolerance)));
+    double strength = momentum_strength(stiffness * chosen->seating.replica_count);
+    double epoch_cost = 1.3 * (double)rows_nonzeros(rows) + 45 * (double)rows->count +
+                        2 * (double)rows->column_count * chosen->seating.replica_count;
+    double dual_cost = epoch_cost * (2 + 1.4 * digits * sqrt(strength));
+    double newton_cost = sweep_cost(rows) * (30 + 3 * digits) + 250 * (double)rows->count;
+    int order = curvature_order_within(task, 4 * sweep_cost(rows));
+    double light_share = 0;
+    if (newton_cost < dual_cost && order < rows->column_count &&
+        sample_light_share(task, order, &light_share, error))
+        return error->status;
+    if (order < rows->column_count)
+        newton_cost += sweep_cost(rows) * 8 * digits * sqrt(1 + stiffness * light_share);
+    TRACE("dual %.3g newton %.3g order %d light %.3g norm %.3g\n", dual_cost, newton_cost, order,
+          light_share, chosen->squared_norm);
+    /* Any rule is instant on a tiny problem, and Newton's last step ends far inside the tolerance.
+     */
+    bool tiny = newton_cost < 2e6;
+    chosen->first_rule = tiny || newton_cost < dual_cost ? &RULE_NEWTON : &RULE_DUAL;
+    return PASSEL_OK;
+}
+
+passel_status method_choose(problem *task, const passel_options *options, method *chosen,
+                            passel_error *error) {
+    const passel_layout *layout = task->workers->layout;
+    /* A repeatable run must not depend on the domains of the machine that it happens to be on. */
+    bool by_domain = !options->deterministic || !task->workers->machine->topology.is_here;
+    int replicas = choose_replicas(task, options, by_domain ? plan_domain_count(layout) : 1);
+    *chosen = (method){.name = "auto",
+                       .exchange = "all-reduce",
+                       .seating = plan_make(layout, replicas, by_domain, &task->memory),
+                       .squared_norm = sample_squared_norm(task)};
+    if (task->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    chosen->seating.repeatable = options->deterministic;
+    chosen->seating.lock_free = replicas < layout->worker_count && !options->deterministic &&
+                                !is_named(options->schedule, "serial");
+    chosen->schedule = chosen->seating.lock_free ? "lock-free" : "serial";
+    chosen->first_rule = is_named(options->rule, "newton") ? &RULE_NEWTON : &RULE_DUAL;
+    if (!is_auto(options->rule))
+        return PASSEL_OK;
+    bool wants_replicas =
+        options->replicas > 0 || !is_auto(options->schedule) || !is_auto(options->exchange);
+    if (!wants_replicas && choose_rule(task, chosen, error))
+        return error->status;
+    chosen->fallback = chosen->first_rule == &RULE_DUAL ? &RULE_NEWTON : NULL;
+    return PASSEL_OK;
+}

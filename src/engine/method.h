@@ -1,0 +1,22 @@
+/* From the user's options, the machine and the data to the way to train. */
+#ifndef PASSEL_ENGINE_METHOD_H
+#define PASSEL_ENGINE_METHOD_H
+
+#include "engine/rule.h"
+
+typedef struct {
+    const char *name, *schedule, *exchange;
+    const rule *first_rule;
+    const rule *fallback; /* takes over if the first rule stalls; may be NULL */
+    plan seating;
+    double squared_norm; /* of a typical row */
+} method;
+
+passel_status method_check(const passel_layout *layout, const passel_options *options,
+                           passel_error *error);
+/* For options that passed method_check. */
+const kernel_set *method_kernels(const passel_options *options);
+passel_status method_choose(problem *task, const passel_options *options, method *chosen,
+                            passel_error *error);
+
+#endif

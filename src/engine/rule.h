@@ -1,0 +1,52 @@
+/* What the driver asks of a rule. */
+#ifndef PASSEL_ENGINE_RULE_H
+#define PASSEL_ENGINE_RULE_H
+
+#include "engine/plan.h"
+#include "solvers/sweep.h"
+
+typedef struct {
+    problem *task;
+    sweeper *sweep;
+    const plan *seating;
+    double squared_norm; /* of a typical row */
+    bool warm;           /* another rule has left weights in the problem */
+} rule_setting;
+
+typedef struct {
+    double gap; /* relative; what a certificate would likely say now */
+    bool stalled;
+} epoch_outcome;
+
+typedef struct {
+    const char *name;
+    bool uses_replicas;
+    size_t state_size; /* the state starts zeroed */
+    passel_status (*start)(void *state, const rule_setting *setting, passel_error *error);
+    passel_status (*epoch)(void *state, epoch_outcome *outcome, passel_error *error);
+    /* Puts the weights and the dual point in the problem. NULL if they always are. */
+    void (*offer)(void *state);
+    /* Called when a certificate came out far worse than foretold. May be NULL. */
+    void (*repair)(void *state);
+    /* Called even if `start` failed. */
+    void (*stop)(void *state);
+} rule;
+
+extern const rule RULE_DUAL, RULE_NEWTON;
+
+/* Tells when a falling figure has stopped falling. Starts as {0}. */
+typedef struct {
+    double mark;
+    int64_t waited;
+} stall_watch;
+
+/* The epochs since `figure` last fell below `share` of its mark. */
+static inline int64_t stall_wait(stall_watch *watch, double figure, double share) {
+    if (figure > 0 && (watch->mark == 0 || figure < share * watch->mark))
+        *watch = (stall_watch){.mark = figure};
+    else
+        watch->waited++;
+    return watch->waited;
+}
+
+#endif

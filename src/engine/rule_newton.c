@@ -1,0 +1,37 @@
+/* Newton's method as a rule: an epoch is one step, and all workers read one copy of the weights. */
+#include "engine/rule.h"
+#include "solvers/newton.h"
+
+enum { PATIENCE = 10 };
+
+typedef struct {
+    newton solver;
+    stall_watch objective, gap;
+} newton_run;
+
+static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
+    newton_run *run = state;
+    return newton_start(&run->solver, setting->sweep, setting->warm, error);
+}
+
+static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
+    newton_run *run = state;
+    if (newton_step(&run->solver, error))
+        return error->status;
+    outcome->gap = run->solver.gap_estimate;
+    int64_t waited = min_of(stall_wait(&run->objective, run->solver.objective, 1 - 1e-11),
+                            stall_wait(&run->gap, outcome->gap + 1e-15, 0.5));
+    outcome->stalled = waited >= PATIENCE;
+    return PASSEL_OK;
+}
+
+static void stop(void *state) {
+    newton_run *run = state;
+    newton_stop(&run->solver);
+}
+
+const rule RULE_NEWTON = {.name = "newton",
+                          .state_size = sizeof(newton_run),
+                          .start = start,
+                          .epoch = epoch,
+                          .stop = stop};

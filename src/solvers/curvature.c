@@ -1,0 +1,188 @@
+#include "solvers/curvature.h"
+
+#include "base/error.h"
+#include "base/tune.h"
+#include "solvers/gram.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+enum { LEAST_ORDER = 128, MOST_ORDER = 4096, LEVELS_PER_DOUBLING = 8, LEVELS = 512 * 8 };
+
+double sweep_cost(const sparse_rows *rows) {
+    return 1.1 * (double)rows_nonzeros(rows) + 12 * (double)rows->count +
+           4 * (double)rows->column_count;
+}
+
+int curvature_order_within(const problem *task, double cost) {
+    /* One worker factors the block while the others wait; the least sample costs ten times that. */
+    double per_cube = (task->workers->worker_count + 10.0) / 100;
+    double by_memory = sqrt((double)problem_spare_bytes(task) / 2 / sizeof(double));
+    double order = fmax(LEAST_ORDER, fmin(cbrt(cost / per_cube), fmin(by_memory, MOST_ORDER)));
+    double weights = (double)(task->rows->column_count + task->intercept);
+    /* A block that leaves nothing out is worth a stretch. */
+    return (int)(weights <= fmin(1.5 * order, by_memory) ? weights : order);
+}
+
+void curvature_start(curvature_model *model, sweeper *sweep, arena *memory) {
+    problem *task = sweep->task;
+    *model = (curvature_model){.sweep = sweep, .task = task};
+    model->diagonal = ARENA_ARRAY(memory, double, task->rows->column_count + 1);
+    model->slot = ARENA_ARRAY(memory, int32_t, task->rows->column_count + 1);
+}
+
+void curvature_stop(curvature_model *model) {
+    arena_release(&model->block_memory);
+}
+
+static passel_status make_room(curvature_model *model, int order, passel_error *error) {
+    if (model->factor && order <= model->max_order) {
+        memset(model->factor, 0, (size_t)order * order * sizeof *model->factor);
+        return PASSEL_OK;
+    }
+    arena_release(&model->block_memory);
+    model->max_order = order;
+    model->factor = ARENA_ARRAY(&model->block_memory, double, (int64_t)order *order);
+    model->member = ARENA_ARRAY(&model->block_memory, int64_t, order);
+    model->solution = ARENA_ARRAY(&model->block_memory, double, order);
+    return model->block_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
+static tally set_diagonal(void *context, span part) {
+    const curvature_model *model = context;
+    for (int64_t j = part.begin; j < part.end; j++)
+        model->diagonal[j] = 1 + model->task->c * model->sweep->total[j];
+    return (tally){0};
+}
+
+/* About LEVELS_PER_DOUBLING * log2(diagonal), read off its bits. */
+static int level_of(double diagonal) {
+    uint64_t bits;
+    memcpy(&bits, &diagonal, sizeof bits);
+    return (int)min_of((int64_t)(bits >> 49) - 1023L * LEVELS_PER_DOUBLING, LEVELS - 1);
+}
+
+/* Gives places to the intercept and to the features with the largest diagonal. */
+static void choose_members(curvature_model *model, int order) {
+    int64_t features = model->task->rows->column_count, at_level[LEVELS] = {0};
+    for (int64_t j = 0; j < features; j++)
+        at_level[level_of(model->diagonal[j])]++;
+    int64_t room = order - model->task->intercept;
+    int cut = LEVELS - 1;
+    while (cut > 0 && at_level[cut] <= room)
+        room -= at_level[cut--];
+    model->order = 0;
+    for (int64_t j = 0; j <= features; j++) {
+        int level = j < features ? level_of(model->diagonal[j]) : 0;
+        bool member =
+            j < features ? level > cut || (level == cut && room-- > 0) : model->task->intercept;
+        model->slot[j] = member ? model->order : -1;
+        if (member)
+            model->member[model->order++] = j;
+    }
+}
+
+/* Turns the sampled Gram matrix into the Hessian's block, and keeps a copy of that above the
+ * diagonal and in `solution`. */
+static void complete_block(const curvature_model *model) {
+    int64_t order = model->order, features = model->task->rows->column_count;
+    double *block = model->factor, c = model->task->c;
+    for (int64_t a = 0; a < order; a++) {
+        double penalty = model->member[a] < features, sampled = c * block[a * order + a];
+        /* The sample can miss a rare feature's rows. */
+        double missed = model->diagonal[model->member[a]] - penalty - 2 * sampled;
+        model->solution[a] = sampled + penalty + fmax(0, missed);
+        for (int64_t b = a + 1; b < order; b++)
+            block[b * order + a] = c * block[a * order + b];
+    }
+}
+
+/* Huge collinear columns drown the penalty, and rounding then makes the block indefinite: widen its
+ * diagonal until it factors. Twice the diagonal always does. */
+static void factor_block(void *context, int worker) {
+    const curvature_model *model = context;
+    int64_t order = model->order;
+    double *block = model->factor;
+    if (worker != 0 || order == 0)
+        return;
+    complete_block(model);
+    for (int decade = -14; decade <= 0; decade++) {
+        for (int64_t a = 0; a < order; a++) {
+            block[a * order + a] = model->solution[a] * (1 + pow(10, decade));
+            for (int64_t b = a + 1; b < order; b++)
+                block[a * order + b] = block[b * order + a];
+        }
+        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', model->order, block, model->order) == 0)
+            return;
+    }
+}
+
+passel_status curvature_build(curvature_model *model, const double *row_curvature, double sweeps,
+                              passel_error *error) {
+    problem *task = model->task;
+    int64_t features = task->rows->column_count;
+    double cost = sweeps * sweep_cost(task->rows);
+    int order = curvature_order_within(task, cost);
+    if (make_room(model, order, error))
+        return error->status;
+    sweep_run(model->sweep, (sweep_job){.weight = row_curvature, .squares = true});
+    double total = fmax(model->sweep->total[features], 1e-200);
+    for_features(task, set_diagonal, model);
+    model->diagonal[features] = task->c * total;
+    choose_members(model, order);
+    gram_request request = {.task = task,
+                            .slot = model->slot,
+                            .order = model->order,
+                            .row_weight = row_curvature,
+                            .total_weight = total,
+                            .cost = cost,
+                            .stream_name = ++model->builds << 32};
+    if (model->order > 0 && gram_estimate(&request, model->factor, error))
+        return error->status;
+    team_run(task->workers, factor_block, model);
+    TRACE("  block %d\n", model->order);
+    return PASSEL_OK;
+}
+
+typedef struct {
+    const curvature_model *model;
+    const double *in;
+    double *out;
+} solving;
+
+static tally solve_diagonal(void *context, span part) {
+    const solving *job = context;
+    const double *in = job->in, *diagonal = job->model->diagonal;
+    const int32_t *slot = job->model->slot;
+    double *out = job->out, product = 0;
+#pragma omp simd reduction(+ : product)
+    for (int64_t j = part.begin; j < part.end; j++) {
+        double solved = in[j] / diagonal[j];
+        out[j] = slot[j] < 0 ? solved : 0;
+        product += in[j] * out[j];
+    }
+    return (tally){{product}};
+}
+
+double curvature_solve(const curvature_model *model, const double *in, double *out) {
+    int order = model->order;
+    double product = 0, *solution = model->solution;
+    if (order < model->task->rows->column_count + model->task->intercept)
+        product = for_features(model->task, solve_diagonal, &(solving){model, in, out}).sum[0];
+    if (order == 0)
+        return product;
+    for (int a = 0; a < order; a++)
+        solution[a] = in[model->member[a]];
+    /* OpenBLAS runs triangular solves of one vector on the calling thread. */
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, order, model->factor, order,
+                solution, 1);
+    for (int a = 0; a < order; a++)
+        product += solution[a] * solution[a];
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, order, model->factor, order,
+                solution, 1);
+    for (int a = 0; a < order; a++)
+        out[model->member[a]] = solution[a];
+    return product;
+}

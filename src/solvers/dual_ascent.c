@@ -1,0 +1,75 @@
+#include "solvers/dual_ascent.h"
+
+#include "base/tune.h"
+#include "solvers/logistic.h"
+
+/* Blocks come in random order, which no hardware prefetcher foresees. */
+static inline void prefetch_block(const ascent_epoch *epoch, span block) {
+    const problem *task = epoch->task;
+    const sparse_rows *rows = task->rows;
+    int64_t first = rows->start[block.begin];
+    int64_t end = min_of(first + 96, rows->start[block.end]);
+    for (int64_t k = first; k < end; k += 16) {
+        __builtin_prefetch(rows->column + k);
+        if (rows->value)
+            __builtin_prefetch(rows->value + k);
+    }
+    for (int64_t i = block.begin; i < block.end; i += 8) {
+        __builtin_prefetch(rows->start + i + 1);
+        __builtin_prefetch(task->dual + i);
+        __builtin_prefetch(task->squared_norm + i);
+    }
+    __builtin_prefetch(epoch->logit + block.begin);
+    __builtin_prefetch(task->sign + block.begin);
+}
+
+/* Half the symmetric divergence between the dual and the one that suits the margin: the row's gap,
+ * to second order. */
+static inline double rough_row_gap(logistic_dual at, double margin) {
+    double excess = at.logit + margin;
+    if (fabs(excess) < 0.5)
+        return at.dual * (1 - at.dual) * excess * excess / 2;
+    return (at.dual - sigmoid(-margin)) * excess / 2;
+}
+
+static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i, tally *found) {
+    const problem *task = epoch->task;
+    sparse_row row = row_at(task->rows, i);
+    double sign = task->sign[i];
+    double intercept = epoch->intercept + epoch->intercept_reach * found->sum[ASCENT_IMBALANCE];
+    double margin = sign * (epoch->dot(&row, view) + intercept);
+    if (!task->norms_known)
+        task->squared_norm[i] = task->kernels->squared_norm(&row);
+    double squared_norm = task->squared_norm[i];
+    logistic_dual at = {sign * task->dual[i], epoch->logit[i]};
+    double gap = rough_row_gap(at, margin), curvature = at.dual * (1 - at.dual);
+    if (gap >= epoch->negligible_gap) {
+        logistic_dual next =
+            logistic_dual_step(at, margin, epoch->reach * squared_norm + epoch->intercept_reach);
+        double change = sign * (next.dual - at.dual);
+        epoch->add(&row, (float)(change * epoch->reach), view);
+        task->dual[i] = sign * next.dual;
+        epoch->logit[i] = (float)next.logit;
+        curvature = next.dual * (1 - next.dual);
+        found->sum[ASCENT_IMBALANCE] += change;
+    }
+    found->sum[ASCENT_GAPS] += gap;
+    found->sum[ASCENT_CURVATURE] += curvature;
+    found->sum[ASCENT_STIFFNESS] +=
+        curvature * curvature * (squared_norm < epoch->norm_cap ? squared_norm : epoch->norm_cap);
+    found->sum[ASCENT_VISITS] += (double)row.length;
+}
+
+void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,
+                 tally *found) {
+    tally own = *found;
+    for (int k = 0; k < count; k++)
+        __builtin_prefetch(epoch->task->rows->start + blocks[k].begin);
+    for (int k = 0; k < count; k++) {
+        if (k + 1 < count)
+            prefetch_block(epoch, blocks[k + 1]);
+        for (int64_t i = blocks[k].begin; i < blocks[k].end; i++)
+            ascend_row(epoch, view, i, &own);
+    }
+    *found = own;
+}

@@ -1,0 +1,35 @@
+/* Dual coordinate ascent on one worker's rows, against a float32 view of the weights. */
+#ifndef PASSEL_SOLVERS_DUAL_ASCENT_H
+#define PASSEL_SOLVERS_DUAL_ASCENT_H
+
+#include "solvers/problem.h"
+
+/* What all workers use for one epoch. A dual's change of d moves a view by d * reach * x, and the
+ * worker's own intercept by d * intercept_reach. Both include the number of copies that move at
+ * once, which makes their mean an ascent step however alike their rows are. */
+typedef struct {
+    const problem *task;
+    float *logit; /* of each row's dual */
+    double reach, intercept_reach, intercept;
+    double negligible_gap; /* a row nearer its optimum than this is not updated */
+    double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
+    dot_float_kernel *dot;
+    add_float_kernel *add;
+} ascent_epoch;
+
+enum {
+    ASCENT_IMBALANCE, /* the change of sum(a y) */
+    ASCENT_GAPS,      /* about the rows' gaps, each as it was when visited */
+    ASCENT_CURVATURE, /* sum of a(1 - a) */
+    ASCENT_STIFFNESS, /* sum of (a(1 - a))^2 * |x|^2 */
+    ASCENT_VISITS,
+};
+
+/* The logit of a dual that has not moved from 0. */
+#define ASCENT_FIRST_LOGIT (-40.0F)
+
+/* Visits the blocks of rows in order, and adds to `found`. */
+void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,
+                 tally *found);
+
+#endif

@@ -1,0 +1,162 @@
+#include "solvers/gram.h"
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/tune.h"
+#include "solvers/sweep.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+enum { PANEL_ROWS = 128, PROBED_ROWS = 128 };
+
+/* Workers that share a copy of the matrix each take a strip of its columns. */
+typedef struct {
+    const gram_request *request;
+    double rate; /* a row is drawn with probability rate * weight */
+    bool dense;
+    int copy_count;
+    double **copy;
+    double **panel;  /* for each worker: drawn rows, scaled, as dense columns */
+    int32_t **place; /* for each worker: one drawn row's slots */
+} gram_job;
+
+/* Gathers the row's entries in the block, times `scale`, and returns their number. */
+static int gather_row(const gram_request *request, int64_t i, double scale, int32_t *place,
+                      double *value) {
+    const sparse_rows *rows = request->task->rows;
+    sparse_row row = row_at(rows, i);
+    int count = 0;
+    for (int64_t k = 0; k < row.length; k++) {
+        place[count] = request->slot[row.column[k]];
+        value[count] = scale * row_value(&row, k);
+        count += place[count] >= 0;
+    }
+    place[count] = request->slot[rows->column_count];
+    value[count] = scale;
+    return count + (place[count] >= 0);
+}
+
+static void add_outer_product(double *matrix, int64_t order, span strip, const int32_t *place,
+                              const double *value, int count) {
+    for (int a = 0; a < count && place[a] < strip.end; a++) {
+        if (place[a] < strip.begin)
+            continue;
+        double *column = matrix + place[a] * order, scale = value[a];
+        for (int b = a; b < count; b++)
+            column[place[b]] += scale * value[b];
+    }
+}
+
+static void add_panel(double *matrix, int order, span strip, const double *panel, int filled) {
+    int first = (int)strip.begin, width = (int)(strip.end - strip.begin);
+    int below = order - (int)strip.end;
+    double *corner = matrix + strip.begin * order + first;
+    if (width == 0 || filled == 0)
+        return;
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, filled, 1, panel + first, order, 1,
+                corner, order);
+    if (below > 0)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, below, width, filled, 1,
+                    panel + strip.end, order, panel + first, order, 1, corner + width, order);
+}
+
+/* Strips of the lower triangle with equal areas. */
+static int64_t strip_start(int order, int64_t strip, int64_t strips) {
+    return order - (int64_t)round(order * sqrt(1 - (double)strip / (double)strips));
+}
+
+static void add_sample(void *context, int worker) {
+    const gram_job *job = context;
+    const gram_request *request = job->request;
+    const problem *task = request->task;
+    span members;
+    int group = sweep_group_of(worker, task->workers->worker_count, job->copy_count, &members);
+    int order = request->order, filled = 0;
+    int64_t rank = worker - members.begin, sharers = members.end - members.begin, visits = 0;
+    span strip = {strip_start(order, rank, sharers), strip_start(order, rank + 1, sharers)};
+    double *matrix = job->copy[group], *value = job->panel[worker], *panel = value + order + 1;
+    int32_t *place = job->place[worker];
+    random_stream stream = random_open(task->seed, request->stream_name + group);
+    for (int64_t i = task->first_row[members.begin]; i < task->first_row[members.end]; i++) {
+        double chance = job->rate * request->row_weight[i];
+        if (chance < 1 && random_unit(&stream) >= chance)
+            continue;
+        double scale = sqrt(chance < 1 ? 1 / job->rate : request->row_weight[i]);
+        int count = gather_row(request, i, scale, place, value);
+        visits += task->rows->start[i + 1] - task->rows->start[i];
+        if (!job->dense) {
+            add_outer_product(matrix, order, strip, place, value, count);
+            continue;
+        }
+        double *column = memset(panel + (int64_t)filled * order, 0, order * sizeof *panel);
+        for (int k = 0; k < count; k++)
+            column[place[k]] = value[k];
+        if (++filled == PANEL_ROWS) {
+            add_panel(matrix, order, strip, panel, filled);
+            filled = 0;
+        }
+    }
+    add_panel(matrix, order, strip, panel, filled);
+    task->tallies[worker] = (tally){{(double)visits}};
+}
+
+static void add_copies(void *context, int worker) {
+    const gram_job *job = context;
+    int64_t order = job->request->order;
+    for (int64_t j = worker; j < order; j += job->request->task->workers->worker_count)
+        for (int k = 1; k < job->copy_count; k++)
+            for (int64_t at = j * order + j; at < (j + 1) * order; at++)
+                job->copy[0][at] += job->copy[k][at];
+}
+
+/* Chooses between outer products and dense panels, and how many rows the cost allows. */
+static void plan_sample(gram_job *job) {
+    const gram_request *request = job->request;
+    const sparse_rows *rows = request->task->rows;
+    double pairs = 0, order = request->order;
+    for (int probe = 0; probe < PROBED_ROWS; probe++) {
+        sparse_row row = row_at(rows, rows->count * probe / PROBED_ROWS);
+        double count = 1;
+        for (int64_t k = 0; k < row.length; k++)
+            count += request->slot[row.column[k]] >= 0;
+        pairs += count * (count + 1) / 2 / PROBED_ROWS;
+    }
+    double sparse_cost = pairs * (order > 256 ? 1.5 : 0.8), dense_cost = order * (order / 40 + 1);
+    job->dense = dense_cost < sparse_cost;
+    double row_cost =
+        fmin(dense_cost, sparse_cost) + 2 * (double)rows_nonzeros(rows) / (double)rows->count + 20;
+    double wanted = fmax(request->cost / row_cost, TUNE("MINS", 4) * order);
+    job->rate = wanted >= (double)rows->count
+                    ? INFINITY
+                    : fmin(wanted, TUNE("MAXS", 100) * order) / request->total_weight;
+}
+
+passel_status gram_estimate(const gram_request *request, double *matrix, passel_error *error) {
+    problem *task = request->task;
+    int workers = task->workers->worker_count;
+    int64_t order = request->order, bytes = order * order * (int64_t)sizeof(double);
+    gram_job job = {.request = request};
+    plan_sample(&job);
+    job.copy_count = (int)min_of(workers, max_of(1, problem_spare_bytes(task) / 3 / bytes));
+    arena memory = {0};
+    job.copy = ARENA_ARRAY(&memory, double *, job.copy_count);
+    job.panel = ARENA_ARRAY(&memory, double *, workers);
+    job.place = ARENA_ARRAY(&memory, int32_t *, workers);
+    for (int k = 0; k < workers && !memory.failed; k++) {
+        if (k < job.copy_count)
+            job.copy[k] = k == 0 ? matrix : ARENA_ARRAY(&memory, double, order *order);
+        job.panel[k] =
+            ARENA_ARRAY(&memory, double, order + 1 + (job.dense ? order * PANEL_ROWS : 0));
+        job.place[k] = ARENA_ARRAY(&memory, int32_t, order + 1);
+    }
+    bool failed = memory.failed;
+    if (!failed) {
+        team_run(task->workers, add_sample, &job);
+        task->visits += problem_total(task).sum[0];
+        team_run(task->workers, add_copies, &job);
+    }
+    arena_release(&memory);
+    return failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}

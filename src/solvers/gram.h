@@ -1,0 +1,21 @@
+/* The weighted Gram matrix of a few columns, estimated from a sample of the rows. */
+#ifndef PASSEL_SOLVERS_GRAM_H
+#define PASSEL_SOLVERS_GRAM_H
+
+#include "solvers/problem.h"
+
+typedef struct {
+    problem *task;
+    const int32_t *slot; /* each feature's place among the `order` columns, ascending, or -1 */
+    int order;
+    const double *row_weight;
+    double total_weight;
+    double cost; /* to spend, in nanoseconds of one core */
+    uint64_t stream_name;
+} gram_request;
+
+/* Adds the estimate of sum(row_weight x x') to the lower triangle of `matrix`, stored by columns.
+ */
+passel_status gram_estimate(const gram_request *request, double *matrix, passel_error *error);
+
+#endif

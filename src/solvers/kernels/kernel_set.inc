@@ -1,0 +1,34 @@
+/* Builds the set KERNEL_SET, called KERNEL_NAME, from the including file's lane operations. */
+
+#define REAL float
+#define NAMED(name) name##_float
+#define LANES ((int64_t)(sizeof(lanes_float) / sizeof(float)))
+#include "solvers/kernels/row_loops.inc"
+#undef REAL
+#undef NAMED
+#undef LANES
+
+#define REAL double
+#define NAMED(name) name##_double
+#define LANES ((int64_t)(sizeof(lanes_double) / sizeof(double)))
+#include "solvers/kernels/row_loops.inc"
+
+static double squared_norm(const sparse_row *row) {
+    if (!row->value)
+        return (double)row->length;
+    lanes_double even = {0}, odd = {0};
+    int64_t k = 0;
+    for (; k + LANES + LANES <= row->length; k += LANES + LANES) {
+        lanes_double first = widen_double(row->value + k);
+        lanes_double second = widen_double(row->value + k + LANES);
+        even = multiply_add_double(first, first, even);
+        odd = multiply_add_double(second, second, odd);
+    }
+    double sum = total_double(even + odd);
+    for (; k < row->length; k++)
+        sum += (double)row->value[k] * row->value[k];
+    return sum;
+}
+
+const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,  add_float,
+                               dot_double,  add_double, squared_norm};

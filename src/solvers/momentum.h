@@ -1,0 +1,31 @@
+/* Acceleration by a moving proximal term, (strength - 1) / 2 * |w - centre|^2. With it
+ *     w = (u + (strength - 1) * centre) / strength,
+ * and a row's step meets 1 / strength of the curvature. After each epoch the centre moves to the
+ * weights, and on along their last change. */
+#ifndef PASSEL_SOLVERS_MOMENTUM_H
+#define PASSEL_SOLVERS_MOMENTUM_H
+
+#include "solvers/problem.h"
+
+typedef struct {
+    double strength, next_strength; /* at least 1; 1 is no momentum */
+    double inertia;                 /* the share of the last change to go on by */
+} momentum_step;
+
+/* The strength for rows of this mean stiffness, C * replicas * a(1 - a) * |x|^2. */
+double momentum_strength(double stiffness);
+double momentum_inertia(double strength);
+
+static inline bool momentum_is_on(momentum_step step) {
+    return step.strength > 1 || step.next_strength > 1;
+}
+
+enum { MOMENTUM_SQUARES, MOMENTUM_LAG, MOMENTUM_UPHILL };
+
+/* Turns `count` merged weights into the next epoch's, and updates `settled` (the merged weights)
+ * and `centre`. Adds |w|^2, |w - u|^2 and the objective's slope along the last change to `found`.
+ */
+void momentum_apply(momentum_step step, int64_t count, float *weights, float *settled,
+                    float *centre, tally *found);
+
+#endif

@@ -1,0 +1,270 @@
+/* The dual point comes from the step's own linear model: a = sigmoid(-m) - curvature * (change of
+ * m). Then w + step - u(a) is just the residual of Newton's equations, and the rows' gaps are of
+ * fourth order in the step. That proves far more than the gradient at the new weights would. */
+#include "solvers/newton.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/tune.h"
+#include "solvers/certificate.h"
+#include "solvers/line_search.h"
+#include "solvers/logistic.h"
+
+#include <string.h>
+
+enum { MAX_SWEEPS_A_STEP = 2000 };
+
+static tally sum_losses(void *context, span part) {
+    const problem *task = context;
+    double loss = 0;
+    for (int64_t i = part.begin; i < part.end; i++)
+        loss += logistic_at(task->sign[i] * task->product[i]).loss;
+    return (tally){{loss}};
+}
+
+static tally sum_squares(void *context, span part) {
+    const problem *task = context;
+    double squares = 0;
+    for (int64_t j = part.begin; j < part.end; j++)
+        squares += task->weights[j] * task->weights[j];
+    return (tally){{squares}};
+}
+
+static tally set_base_products(void *context, span part) {
+    const problem *task = context;
+    for (int64_t i = part.begin; i < part.end; i++)
+        task->product[i] = task->weights[task->rows->column_count];
+    return (tally){0};
+}
+
+static void choose_first_weights(newton *state, bool warm) {
+    problem *task = state->task;
+    double base = problem_base_intercept(task), positives = (double)task->positives;
+    state->objective =
+        task->c * (positives * logistic_at(base).loss +
+                   ((double)task->rows->count - positives) * logistic_at(-base).loss);
+    if (warm) {
+        sweep_run(state->sweep, (sweep_job){.vector = task->weights, .product = task->product});
+        double objective = task->c * for_rows(task, sum_losses, task).sum[0] +
+                           for_features(task, sum_squares, task).sum[0] / 2;
+        if (objective < state->objective) {
+            state->objective = objective;
+            return;
+        }
+        memset(task->weights, 0, task->rows->column_count * sizeof *task->weights);
+    }
+    task->weights[task->rows->column_count] = base;
+    for_rows(task, set_base_products, task);
+}
+
+passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error) {
+    problem *task = sweep->task;
+    *state = (newton){.sweep = sweep, .task = task, .nonlinearity = INFINITY};
+    int64_t size = task->rows->column_count + 1;
+    state->row_curvature = ARENA_ARRAY(&state->memory, double, task->rows->count);
+    state->residual = ARENA_ARRAY(&state->memory, double, size);
+    state->step = ARENA_ARRAY(&state->memory, double, size);
+    state->direction = ARENA_ARRAY(&state->memory, double, size);
+    curvature_start(&state->model, sweep, &state->memory);
+    if (state->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    problem_measure_norms(task);
+    choose_first_weights(state, warm);
+    return PASSEL_OK;
+}
+
+void newton_stop(newton *state) {
+    curvature_stop(&state->model);
+    arena_release(&state->memory);
+}
+
+static tally linearise_rows(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    double mass = 0, duals = 0;
+    double negligible = TUNE("DROP", 1e-3) * state->objective / task->c / (double)task->rows->count;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        logistic_point at = logistic_slope(task->sign[i] * task->product[i]);
+        task->dual[i] = task->sign[i] * at.dual;
+        /* A row that adds next to nothing to the Hessian is left out of its products. */
+        bool flat = at.dual < negligible &&
+                    task->c * at.curvature * task->squared_norm[i] < TUNE("DROP2", 0.01);
+        state->row_curvature[i] = flat ? 0 : at.curvature;
+        mass += at.dual * sqrt(task->squared_norm[i]);
+        duals += at.dual;
+    }
+    return (tally){{mass, duals}};
+}
+
+/* The penalty's part of a gradient or of a Hessian product: the intercept has none. */
+static inline double penalised(const problem *task, const double *vector, int64_t j) {
+    return j < task->rows->column_count ? vector[j] : 0;
+}
+
+static tally set_residual(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    for (int64_t j = part.begin; j < part.end; j++) {
+        state->residual[j] = task->c * state->sweep->total[j] - penalised(task, task->weights, j);
+        state->step[j] = 0;
+    }
+    return (tally){0};
+}
+
+/* Sets the right-hand side of Newton's equations, and renews the preconditioner when the sweeps
+ * made with the old one have cost as much as a new one. */
+static passel_status set_up_equations(newton *state, passel_error *error) {
+    problem *task = state->task;
+    tally rows = for_rows(task, linearise_rows, state);
+    double mass = rows.sum[0], mean_norm = mass / fmax(rows.sum[1], 1e-200);
+    state->imbalance_reach = mean_norm * mean_norm;
+    bool compensate = certificate_needs_compensation(task, mass, state->objective);
+    if (compensate && sweep_allow_compensated(state->sweep, error))
+        return error->status;
+    sweep_run(state->sweep, (sweep_job){.weight = task->dual, .compensated = compensate});
+    for_weights(task, set_residual, state);
+    if (state->model.builds > 0 && !compensate && state->sweeps_since_build < TUNE("REB", 3))
+        return PASSEL_OK;
+    state->sweeps_since_build = 0;
+    return curvature_build(&state->model, state->row_curvature,
+                           fmax(TUNE("BUD", 4), TUNE("BF", .5) * state->last_sweeps), error);
+}
+
+typedef struct {
+    const newton *state;
+    double factor;
+} conjugate_move;
+
+static tally turn_direction(void *context, span part) {
+    const conjugate_move *move = context;
+    double *direction = move->state->direction, factor = move->factor;
+    const double *solved = move->state->sweep->total;
+    for (int64_t j = part.begin; j < part.end; j++)
+        direction[j] = solved[j] + factor * direction[j];
+    return (tally){0};
+}
+
+static tally finish_hessian_product(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    double *product = state->sweep->total, curvature = 0;
+    for (int64_t j = part.begin; j < part.end; j++) {
+        product[j] = task->c * product[j] + penalised(task, state->direction, j);
+        curvature += product[j] * state->direction[j];
+    }
+    return (tally){{curvature}};
+}
+
+static tally advance_step(void *context, span part) {
+    const conjugate_move *move = context;
+    const newton *state = move->state;
+    double squares = 0, factor = move->factor;
+    for (int64_t j = part.begin; j < part.end; j++) {
+        state->step[j] += factor * state->direction[j];
+        state->residual[j] -= factor * state->sweep->total[j];
+        squares += penalised(state->task, state->residual, j) * state->residual[j];
+    }
+    return (tally){{squares}};
+}
+
+typedef struct {
+    double decrement;    /* step.H.step: twice the fall that the quadratic model promises */
+    double residual_gap; /* the part of the duality gap that the residual causes */
+} solution;
+
+/* Far from the optimum a rough step does as well as an exact one. The step that can finish the job
+ * is solved until its residual allows the proof. */
+static bool solved_enough(const newton *state, solution found, double remaining_share) {
+    double allowed = state->task->tolerance * (state->objective - found.decrement / 2);
+    double row_gaps = state->nonlinearity * found.decrement * found.decrement;
+    if (row_gaps < TUNE("FIN", 0.7) * allowed)
+        return found.residual_gap < 0.9 * allowed - fmax(row_gaps, 0.2 * allowed) ||
+               remaining_share < 1e-30;
+    double nearness = pow(found.decrement / state->objective, TUNE("EX", 0.5));
+    return remaining_share < fmin(TUNE("ETA", 0.1), TUNE("EF", 1) * nearness);
+}
+
+static solution solve_equations(newton *state) {
+    problem *task = state->task;
+    double *scratch = state->sweep->total;
+    double first = curvature_solve(&state->model, state->residual, scratch), size = first, turn = 0;
+    solution found = {0};
+    for (state->last_sweeps = 0; size > 0 && state->last_sweeps < MAX_SWEEPS_A_STEP;) {
+        for_weights(task, turn_direction, &(conjugate_move){state, turn});
+        sweep_run(state->sweep, (sweep_job){.vector = state->direction,
+                                            .product = task->dual_shift,
+                                            .weight = state->row_curvature,
+                                            .times_product = true});
+        state->last_sweeps++;
+        double length = size / for_weights(task, finish_hessian_product, state).sum[0];
+        if (!(length > 0 && isfinite(length)))
+            break;
+        double squares = for_weights(task, advance_step, &(conjugate_move){state, length}).sum[0];
+        found.decrement += length * size;
+        double imbalance = state->residual[task->rows->column_count];
+        found.residual_gap = (squares + imbalance * imbalance * state->imbalance_reach) / 2;
+        double next = curvature_solve(&state->model, state->residual, scratch);
+        if (solved_enough(state, found, next / first) || clock_seconds() > task->deadline)
+            break;
+        turn = next / size;
+        size = next;
+    }
+    state->sweeps_since_build += state->last_sweeps;
+    return found;
+}
+
+enum { LOSS, ROW_GAPS, CLIPPED };
+
+/* Turns dual_shift from the products with the step into the shift that the step implies. */
+static tally move_rows(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    tally found = {0};
+    for (int64_t i = part.begin; i < part.end; i++) {
+        double sign = task->sign[i], change = task->dual_shift[i];
+        task->product[i] += state->length * change;
+        task->dual_shift[i] = -state->row_curvature[i] * change;
+        double margin = sign * task->product[i];
+        double wanted = sign * (task->dual[i] + task->dual_shift[i]);
+        double dual = wanted < 0 ? 0 : (wanted > 1 ? 1 : wanted);
+        double loss = logistic_at(margin).loss;
+        found.sum[LOSS] += loss;
+        found.sum[ROW_GAPS] += logistic_row_gap(loss, margin, dual, logistic_entropy(dual));
+        found.sum[CLIPPED] += (wanted - dual) * (wanted - dual) * task->squared_norm[i];
+    }
+    return found;
+}
+
+static tally move_weights(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    double squares = 0, step_squares = 0;
+    for (int64_t j = part.begin; j < part.end; j++) {
+        task->weights[j] += state->length * state->step[j];
+        squares += penalised(task, task->weights, j) * task->weights[j];
+        step_squares += penalised(task, state->step, j) * state->step[j];
+    }
+    return (tally){{squares, step_squares}};
+}
+
+passel_status newton_step(newton *state, passel_error *error) {
+    problem *task = state->task;
+    if (set_up_equations(state, error))
+        return error->status;
+    solution found = solve_equations(state);
+    sweep_run(state->sweep, (sweep_job){.vector = state->step, .product = task->dual_shift});
+    state->length = line_search(task, state->step, task->dual_shift);
+    tally rows = for_rows(task, move_rows, state);
+    tally weights = for_weights(task, move_weights, state);
+    state->objective = task->c * rows.sum[LOSS] + weights.sum[0] / 2;
+    double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
+    double row_gaps =
+        task->c * (fabs(rows.sum[ROW_GAPS]) + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
+    state->nonlinearity = row_gaps / (found.decrement * found.decrement);
+    state->gap_estimate = (row_gaps + found.residual_gap) / state->objective;
+    TRACE("newton P %.12g cg %d len %.3g dec %.2e rows %.2e clip %.2e res %.2e passes %.1f\n",
+          state->objective, state->last_sweeps, state->length, found.decrement / state->objective,
+          row_gaps / state->objective, task->c * task->c * rows.sum[CLIPPED] / 2 / state->objective,
+          found.residual_gap / state->objective, task->visits / (double)rows_nonzeros(task->rows));
+    return PASSEL_OK;
+}

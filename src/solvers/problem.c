@@ -1,0 +1,156 @@
+#include "solvers/problem.h"
+
+#include "base/error.h"
+#include "solvers/compensated.h"
+
+#include <math.h>
+
+/* A row costs about as much as this many nonzeros, besides its own. */
+enum { ROW_OVERHEAD = 16 };
+
+typedef struct {
+    const problem *task;
+    loop_body *body;
+    void *context;
+    int64_t count; /* -1 for each worker's own rows */
+} loop;
+
+static void run_part(void *context, int worker) {
+    const loop *job = context;
+    const problem *task = job->task;
+    span part = job->count < 0
+                    ? problem_rows_of(task, worker)
+                    : span_part((span){0, job->count}, worker, task->workers->worker_count);
+    task->tallies[worker] = job->body(job->context, part);
+}
+
+tally problem_total(const problem *task) {
+    tally total = {0};
+    for (int worker = 0; worker < task->workers->worker_count; worker++)
+        for (int i = 0; i < TALLY_SIZE; i++)
+            total.sum[i] += task->tallies[worker].sum[i];
+    return total;
+}
+
+double problem_compensated_total(const problem *task, int first) {
+    compensated total = {0};
+    for (int worker = 0; worker < task->workers->worker_count; worker++) {
+        const double *parts = task->tallies[worker].sum + first;
+        total = compensated_add(total, (compensated){parts[0], parts[1]});
+    }
+    return total.sum;
+}
+
+static tally run_loop(loop job) {
+    team_run(job.task->workers, run_part, &job);
+    return problem_total(job.task);
+}
+
+tally for_rows(const problem *task, loop_body *body, void *context) {
+    return run_loop((loop){task, body, context, -1});
+}
+
+tally for_features(const problem *task, loop_body *body, void *context) {
+    return run_loop((loop){task, body, context, task->rows->column_count});
+}
+
+tally for_weights(const problem *task, loop_body *body, void *context) {
+    return run_loop((loop){task, body, context, task->rows->column_count + task->intercept});
+}
+
+static int64_t first_row_after_work(const sparse_rows *rows, int64_t work) {
+    int64_t low = 0, high = rows->count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (rows->start[middle] + ROW_OVERHEAD * middle < work)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void place_shard(void *context, int worker) {
+    const problem *task = context;
+    const sparse_rows *rows = task->rows;
+    span own = problem_rows_of(task, worker);
+    int64_t first = rows->start[own.begin], count = rows->start[own.end] - first;
+    team_place(task->workers, worker, rows->start + own.begin,
+               (own.end - own.begin) * sizeof *rows->start);
+    team_place(task->workers, worker, rows->column + first, count * sizeof *rows->column);
+    if (rows->value)
+        team_place(task->workers, worker, rows->value + first, count * sizeof *rows->value);
+}
+
+passel_status problem_start(problem *task, passel_error *error) {
+    int workers = task->workers->worker_count;
+    int64_t count = task->rows->count;
+    task->first_row = ARENA_ARRAY(&task->memory, int64_t, workers + 1);
+    task->tallies = ARENA_ARRAY(&task->memory, tally, workers);
+    task->sign = ARENA_ARRAY(&task->memory, int8_t, count);
+    task->squared_norm = ARENA_ARRAY(&task->memory, double, count);
+    task->product = ARENA_ARRAY(&task->memory, double, count);
+    task->dual = ARENA_ARRAY(&task->memory, double, count);
+    task->dual_shift = ARENA_ARRAY(&task->memory, double, count);
+    if (task->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    span work = {0, rows_nonzeros(task->rows) + ROW_OVERHEAD * count};
+    for (int worker = 0; worker < workers; worker++)
+        task->first_row[worker + 1] =
+            first_row_after_work(task->rows, span_part(work, worker, workers).end);
+    team_run(task->workers, place_shard, task);
+    return PASSEL_OK;
+}
+
+typedef struct {
+    problem *task;
+    const double *label;
+    double positive;
+} labelling;
+
+static tally label_rows(void *context, span part) {
+    const labelling *job = context;
+    int64_t positives = 0;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        bool positive = job->label[i] == job->positive;
+        job->task->sign[i] = positive ? 1 : -1;
+        job->task->dual[i] = 0;
+        positives += positive;
+    }
+    return (tally){{(double)positives}};
+}
+
+void problem_set_class(problem *task, const double *label, double positive, double *weights) {
+    task->weights = weights;
+    labelling job = {task, label, positive};
+    task->positives = (int64_t)for_rows(task, label_rows, &job).sum[0];
+}
+
+static tally measure_rows(void *context, span part) {
+    const problem *task = context;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        sparse_row row = row_at(task->rows, i);
+        task->squared_norm[i] = task->kernels->squared_norm(&row);
+    }
+    return (tally){0};
+}
+
+void problem_measure_norms(problem *task) {
+    if (task->norms_known)
+        return;
+    for_rows(task, measure_rows, task);
+    task->norms_known = true;
+    if (task->rows->value)
+        task->visits += (double)rows_nonzeros(task->rows);
+}
+
+double problem_base_intercept(const problem *task) {
+    double negatives = (double)(task->rows->count - task->positives);
+    return task->intercept ? log((double)task->positives / negatives) : 0;
+}
+
+int64_t problem_spare_bytes(const problem *task) {
+    /* The bound allows 12 bytes a nonzero and 50 MB. The rows take 8 or 4, and the program 20 MB.
+     */
+    return rows_nonzeros(task->rows) * (task->rows->value ? 4 : 8) + (24 << 20);
+}

@@ -1,0 +1,71 @@
+/* One two-class problem, with the primal and dual points that rules improve and the certificate
+ * judges. A vector over features has one more entry at its end, for the intercept. */
+#ifndef PASSEL_SOLVERS_PROBLEM_H
+#define PASSEL_SOLVERS_PROBLEM_H
+
+#include "base/arena.h"
+#include "base/numbers.h"
+#include "numa/team.h"
+#include "solvers/kernels.h"
+
+enum { TALLY_SIZE = 8 };
+
+/* A worker's partial sums, on a cache line of their own. */
+typedef struct {
+    double sum[TALLY_SIZE];
+} tally;
+
+typedef struct {
+    const sparse_rows *rows;
+    const kernel_set *kernels;
+    const team *workers;
+    double c;
+    bool intercept;
+    double tolerance;
+    double deadline;
+    uint64_t seed;
+
+    int64_t *first_row; /* worker k's own rows start here; the shares have like work */
+    int8_t *sign;
+    int64_t positives;
+    double *squared_norm;
+    bool norms_known;
+
+    double *weights;
+    double *product; /* w.x + b for each row, as of the last sweep that asked for it */
+    /* A row's dual variable over C is |dual + dual_shift|, with the sign of its label. Where values
+     * are huge, one float64 cannot place it finely enough. */
+    double *dual, *dual_shift;
+
+    double visits; /* nonzeros visited so far */
+    int64_t exchanged_bytes;
+    tally *tallies;
+    arena memory;
+} problem;
+
+/* Completes a problem whose rows and workers are set. Moves each worker's rows to its domain. */
+passel_status problem_start(problem *task, passel_error *error);
+/* Starts on `positive` against the other labels, with `weights` all 0. */
+void problem_set_class(problem *task, const double *label, double positive, double *weights);
+void problem_measure_norms(problem *task);
+/* The intercept that is best when all weights are 0. */
+double problem_base_intercept(const problem *task);
+/* Bytes that optional copies may take without the process outgrowing its memory bound. */
+int64_t problem_spare_bytes(const problem *task);
+
+static inline span problem_rows_of(const problem *task, int worker) {
+    return (span){task->first_row[worker], task->first_row[worker + 1]};
+}
+
+/* A parallel loop that returns the total of its workers' tallies, added in a fixed order. */
+typedef tally loop_body(void *context, span part);
+tally for_rows(const problem *task, loop_body *body, void *context);
+/* Over the features, without the intercept. */
+tally for_features(const problem *task, loop_body *body, void *context);
+/* Over the features, and the intercept if there is one. */
+tally for_weights(const problem *task, loop_body *body, void *context);
+tally problem_total(const problem *task);
+/* The total of tally entry `first` and, as its rounding error, the entry after it. */
+double problem_compensated_total(const problem *task, int first);
+
+#endif

@@ -1,0 +1,202 @@
+#include "solvers/sweep.h"
+
+#include "base/error.h"
+#include "solvers/compensated.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SWEEP_CUTS = 1024 };
+
+typedef struct {
+    const sweeper *sweep;
+    sweep_job job;
+    bool multiply, accumulate;
+} sweep_phase;
+
+int sweep_group_of(int worker, int workers, int groups, span *members) {
+    int group = 0;
+    while ((*members = span_part((span){0, workers}, group, groups)).end <= worker)
+        group++;
+    return group;
+}
+
+static int compare_columns(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+static void cut_columns(sweeper *sweep) {
+    const sparse_rows *rows = sweep->task->rows;
+    for (int cut = 1; cut < SWEEP_CUTS && rows_nonzeros(rows) > 0; cut++) {
+        /* Multiples of the golden ratio spread evenly, and match no period of the rows. */
+        double place = fmod(cut * 0.6180339887498949, 1);
+        sweep->column_cuts[cut] = rows->column[(int64_t)(place * (double)rows_nonzeros(rows))];
+    }
+    qsort(sweep->column_cuts, SWEEP_CUTS, sizeof *sweep->column_cuts, compare_columns);
+    sweep->column_cuts[SWEEP_CUTS] = (uint32_t)rows->column_count;
+}
+
+static double **take_copies(sweeper *sweep) {
+    arena *memory = &sweep->task->memory;
+    double **copies = ARENA_ARRAY(memory, double *, sweep->copy_count);
+    for (int k = 0; copies && k < sweep->copy_count; k++)
+        copies[k] = ARENA_ARRAY(memory, double, sweep->task->rows->column_count + 1);
+    return copies;
+}
+
+passel_status sweep_start(sweeper *sweep, problem *task, passel_error *error) {
+    int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
+    int64_t copies = min_of(task->workers->worker_count, 1 + problem_spare_bytes(task) / 3 / bytes);
+    if (getenv("COPIES"))
+        copies = atoi(getenv("COPIES"));
+    *sweep = (sweeper){.task = task, .copy_count = (int)copies};
+    sweep->copy = take_copies(sweep);
+    sweep->column_cuts = ARENA_ARRAY(&task->memory, uint32_t, SWEEP_CUTS + 1);
+    if (task->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    sweep->total = sweep->copy[0];
+    if (copies < task->workers->worker_count)
+        cut_columns(sweep);
+    return PASSEL_OK;
+}
+
+passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error) {
+    if (!sweep->copy_error)
+        sweep->copy_error = take_copies(sweep);
+    return sweep->task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
+static int64_t entries_below(const sparse_row *row, int64_t column) {
+    int64_t low = 0;
+    for (int64_t left = row->length; left > 0; left /= 2)
+        low += row->column[low + left / 2] < column ? left - left / 2 : 0;
+    return low;
+}
+
+static sparse_row row_within(sparse_row row, span columns, int64_t column_count) {
+    int64_t begin = columns.begin > 0 ? entries_below(&row, columns.begin) : 0;
+    int64_t end = columns.end < column_count ? entries_below(&row, columns.end) : row.length;
+    return (sparse_row){row.column + begin, row.value ? row.value + begin : NULL, end - begin};
+}
+
+typedef struct {
+    double *sum, *error;
+    compensated intercept;
+} accumulator;
+
+static void add_row_compensated(const sparse_row *row, compensated weight, accumulator *into) {
+    for (int64_t k = 0; k < row->length; k++) {
+        uint32_t j = row->column[k];
+        compensated term = exact_product(weight.sum, row_value(row, k));
+        term.error += weight.error * row_value(row, k);
+        compensated sum = compensated_add((compensated){into->sum[j], into->error[j]}, term);
+        into->sum[j] = sum.sum;
+        into->error[j] = sum.error;
+    }
+}
+
+static void add_row(const problem *task, const sweep_job *job, const sparse_row *row, int64_t i,
+                    accumulator *into) {
+    compensated weight = {job->weight[i] * (job->times_product ? job->product[i] : 1), 0};
+    if (job->weight_shift)
+        weight = exact_sum(weight.sum, job->weight_shift[i]);
+    if (job->compensated) {
+        add_row_compensated(row, weight, into);
+    } else if (job->squares && row->value) {
+        for (int64_t k = 0; k < row->length; k++)
+            into->sum[row->column[k]] += weight.sum * row->value[k] * row->value[k];
+    } else {
+        task->kernels->add_double(row, weight.sum, into->sum);
+    }
+    if (job->compensated || job->weight_shift)
+        into->intercept = compensated_add(into->intercept, weight);
+    else
+        into->intercept.sum += weight.sum;
+}
+
+/* Returns the nonzeros visited. */
+static int64_t sweep_rows(const sweep_phase *phase, span own, span columns, accumulator *into) {
+    const problem *task = phase->sweep->task;
+    const sweep_job *job = &phase->job;
+    int64_t visits = 0;
+    for (int64_t i = own.begin; i < own.end; i++) {
+        if (job->times_product && job->weight[i] == 0)
+            continue;
+        sparse_row row = row_within(row_at(task->rows, i), columns, task->rows->column_count);
+        visits += row.length;
+        if (phase->multiply)
+            job->product[i] = task->kernels->dot_double(&row, job->vector) +
+                              job->vector[task->rows->column_count];
+        if (phase->accumulate)
+            add_row(task, job, &row, i, into);
+    }
+    return visits;
+}
+
+static void run_phase(void *context, int worker) {
+    const sweep_phase *phase = context;
+    const sweeper *sweep = phase->sweep;
+    const problem *task = sweep->task;
+    span own = problem_rows_of(task, worker), columns = {0, task->rows->column_count};
+    span members = {worker, worker + 1};
+    accumulator into = {0};
+    if (phase->accumulate) {
+        int group =
+            sweep_group_of(worker, task->workers->worker_count, sweep->copy_count, &members);
+        int64_t sharers = members.end - members.begin;
+        own = (span){task->first_row[members.begin], task->first_row[members.end]};
+        if (sharers > 1) {
+            span cuts = span_part((span){0, SWEEP_CUTS}, worker - members.begin, sharers);
+            columns = (span){sweep->column_cuts[cuts.begin], sweep->column_cuts[cuts.end]};
+        }
+        size_t bytes = (columns.end - columns.begin) * sizeof(double);
+        into.sum = sweep->copy[group];
+        if (sweep->used)
+            memset(into.sum + columns.begin, 0, bytes);
+        if (phase->job.compensated) {
+            into.error = sweep->copy_error[group];
+            memset(into.error + columns.begin, 0, bytes);
+        }
+    }
+    double visits = (double)sweep_rows(phase, own, columns, &into);
+    bool leads = worker == members.begin;
+    task->tallies[worker] =
+        (tally){{visits, leads ? into.intercept.sum : 0, leads ? into.intercept.error : 0}};
+}
+
+static tally add_copies(void *context, span part) {
+    const sweep_phase *phase = context;
+    const sweeper *sweep = phase->sweep;
+    double *total = sweep->total;
+    if (!phase->job.compensated) {
+        for (int k = 1; k < sweep->copy_count; k++)
+            for (int64_t j = part.begin; j < part.end; j++)
+                total[j] += sweep->copy[k][j];
+        return (tally){0};
+    }
+    for (int64_t j = part.begin; j < part.end; j++) {
+        compensated sum = {0};
+        for (int k = 0; k < sweep->copy_count; k++)
+            sum = compensated_add(sum, (compensated){sweep->copy[k][j], sweep->copy_error[k][j]});
+        total[j] = sum.sum;
+    }
+    return (tally){0};
+}
+
+void sweep_run(sweeper *sweep, sweep_job job) {
+    problem *task = sweep->task;
+    int workers = task->workers->worker_count;
+    sweep_phase phase = {sweep, job, job.vector != NULL, job.weight != NULL};
+    if (phase.multiply && phase.accumulate && sweep->copy_count < workers) {
+        team_run(task->workers, run_phase, &(sweep_phase){sweep, job, .multiply = true});
+        phase.multiply = false;
+    }
+    team_run(task->workers, run_phase, &phase);
+    task->visits += problem_total(task).sum[0];
+    if (!phase.accumulate)
+        return;
+    sweep->total[task->rows->column_count] = problem_compensated_total(task, 1);
+    sweep->used = true;
+    for_features(task, add_copies, &phase);
+}

@@ -1,0 +1,38 @@
+/* One float64 pass over the rows: products with a vector, a weighted sum of the rows, or both.
+ * The rows count as having a last feature of 1, for the intercept. */
+#ifndef PASSEL_SOLVERS_SWEEP_H
+#define PASSEL_SOLVERS_SWEEP_H
+
+#include "solvers/problem.h"
+
+typedef struct {
+    const double *vector; /* to multiply each row with, or NULL */
+    double *product;      /* receives those products */
+    /* Each row's weight in the sum, or NULL for no sum. */
+    const double *weight;
+    const double *weight_shift; /* added to `weight`, or NULL */
+    /* Also weigh each row by its product. A row of weight 0 is then passed over altogether. */
+    bool times_product;
+    bool squares;     /* sum the squares of the values */
+    bool compensated; /* needs sweep_allow_compensated */
+} sweep_job;
+
+/* Workers add into private copies of the sum as far as memory allows. Those that share a copy
+ * each take a range of its columns. */
+typedef struct {
+    problem *task;
+    double *total; /* the last job's sum; callers may overwrite it */
+    int copy_count;
+    double **copy, **copy_error;
+    uint32_t *column_cuts; /* SWEEP_CUTS + 1 columns that cut the nonzeros into like parts */
+    bool used;
+} sweeper;
+
+passel_status sweep_start(sweeper *sweep, problem *task, passel_error *error);
+passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error);
+void sweep_run(sweeper *sweep, sweep_job job);
+
+/* Which of `groups` near-equal runs of workers holds `worker`, and that run. */
+int sweep_group_of(int worker, int workers, int groups, span *members);
+
+#endif
