@@ -4,19 +4,18 @@ import ctypes
 import math
 import shutil
 import subprocess
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from peer import DUAL_SCALINGS, PRIMAL_SCALINGS, Peer, Result, Status
+from peer import Peer, Result, Status
 from problem import Problem, Vector, Weights
 from search import Tolerance
 from worker import Clock, Fit
 
 COMMAND = "liblinear-train"
 PRIMAL, DUAL = 0, 7
-KNOBS = {PRIMAL: Tolerance("-e ", 1e-3), DUAL: Tolerance("-e ", 3)}
+KNOBS = {PRIMAL: Tolerance("-e ", 0.03), DUAL: Tolerance("-e ", 3)}
 
 
 def bias_options(problem: Problem, solver: int, has_r: bool) -> dict[str, float]:
@@ -25,7 +24,7 @@ def bias_options(problem: Problem, solver: int, has_r: bool) -> dict[str, float]
         return {"": 0}
     if solver == PRIMAL and has_r:
         return {"-B 1 -R": 1}
-    return {f"-B {b}": b for b in (PRIMAL_SCALINGS if solver == PRIMAL else DUAL_SCALINGS)}
+    return {f"-B {b:g}": b for b in problem.scalings}
 
 
 def to_weights(problem: Problem, model: Vector, bias: float) -> Weights:
@@ -89,18 +88,16 @@ def command_has_r() -> bool:
 
 
 def command_peers(problem: Problem, fits: list[Result]) -> list[Peer]:
-    """The command's solvers. Each try reads the whole file, so start from the library's results."""
-    hints = {fit.name: fit for fit in fits if fit.status is Status.ACCURATE}
-    ranked = []
+    """The command's solvers, the one that did better in the library first."""
+    peers = []
     for solver, knob in KNOBS.items():
-        biases = bias_options(problem, solver, command_has_r())
-        seconds = math.inf
-        if hint := hints.get(f"liblinear -s {solver}"):
-            seconds, knob = hint.seconds or 0, replace(knob, start=hint.value or knob.start)
-            biases = {hint.variant: biases[hint.variant]} if hint.variant in biases else biases
         variants = {
             options: partial(prepare_command, problem, solver, options, bias)
-            for options, bias in biases.items()
+            for options, bias in bias_options(problem, solver, command_has_r()).items()
         }
-        ranked.append((seconds, Peer(f"{COMMAND} -s {solver}", knob, variants)))
-    return [peer for _, peer in sorted(ranked, key=lambda pair: pair[0])]
+        peers.append(Peer(f"{COMMAND} -s {solver}", knob, variants, f"liblinear -s {solver}"))
+    ranks = {
+        fit.name: (0, fit.seconds) if fit.status is Status.ACCURATE else (1, fit.error or math.inf)
+        for fit in fits
+    }
+    return sorted(peers, key=lambda peer: ranks[peer.twin])

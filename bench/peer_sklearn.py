@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from peer import DUAL_SCALINGS, PRIMAL_SCALINGS, Peer
+from peer import Peer
 from problem import Problem, Weights
 from search import Iterations, Tolerance
 from worker import Clock, Fit
@@ -43,8 +43,9 @@ def liblinear_peer(problem: Problem, dual: bool) -> Peer:
     variants = {"": solver}
     if problem.intercept:
         variants = {
-            f"intercept_scaling={scaling}": partial(solver, intercept_scaling=scaling)
-            for scaling in (DUAL_SCALINGS if dual else PRIMAL_SCALINGS)
+            f"intercept_scaling={scaling:g}": partial(solver, intercept_scaling=scaling)
+            for scaling in problem.scalings
         }
     name = f"sklearn liblinear {'dual' if dual else 'primal'}"
-    return Peer(name, Tolerance("tol=", 3 if dual else 1e-3), variants)
+    twin = f"liblinear -s {7 if dual else 0}"
+    return Peer(name, Tolerance("tol=", 3 if dual else 0.03), variants, twin)

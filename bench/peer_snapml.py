@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from peer import DUAL_SCALINGS, PRIMAL_SCALINGS, Peer, can_be_dense
+from peer import Peer, can_be_dense
 from problem import Problem, Weights
 from search import Iterations
 from worker import Clock, Fit
@@ -50,8 +50,8 @@ def peer(problem: Problem, dual: bool, threads: int) -> Peer:
     variants = {"": partial(prepare, problem, dual, threads, 1)}
     if problem.intercept:
         variants = {
-            f"intercept_scaling={scaling}": partial(prepare, problem, dual, threads, scaling)
-            for scaling in (DUAL_SCALINGS if dual else PRIMAL_SCALINGS)
+            f"intercept_scaling={scaling:g}": partial(prepare, problem, dual, threads, scaling)
+            for scaling in problem.scalings
         }
     name = f"snapml {'dual' if dual else 'primal'} n_jobs={threads}"
     return Peer(name, Iterations("max_iter=", 4), variants)

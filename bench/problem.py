@@ -1,5 +1,8 @@
 """The problem that every solver is given, and the objective that judges them all."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +13,7 @@ from scipy.sparse import csr_matrix
 from sklearn.datasets import load_svmlight_file
 
 Vector = NDArray[np.float64]
+LABEL_AND_QID = re.compile(rb"\S+\s*(qid:\S+\s*)?")
 
 
 class BenchError(Exception):
@@ -27,12 +31,15 @@ class Data:
     def density(self) -> float:
         return self.x.nnz / (self.x.shape[0] * self.x.shape[1])
 
+    def margins(self, weights: Weights) -> Vector:
+        return self.y * (np.asarray(self.x @ weights.w, dtype=np.float64) + weights.b)
+
     def text_rows(self) -> Iterator[tuple[bytes, bytes]]:
         """Each row's label and features as text, without the blank lines some peers refuse."""
         with self.path.open("rb") as file:
-            rows = filter(None, (line.partition(b"#")[0].split() for line in file))
-            for label, tokens in zip(self.y, rows, strict=True):
-                yield b"%d" % label, b" ".join(tokens[1:])
+            rows = filter(None, (line.partition(b"#")[0].strip() for line in file))
+            for label, row in zip(self.y, rows, strict=True):
+                yield b"%d" % label, LABEL_AND_QID.sub(b"", row, count=1)
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,11 @@ class Problem:
     intercept: bool
     threads: int
     scratch: Path  # for models and converted copies; shared by the problems of one set
+    # Values to try for the constant feature of a peer that penalises its intercept.
+    scalings: tuple[float, ...] = (1,)
 
     def objective(self, weights: Weights) -> float:
-        margins = self.data.y * (self.data.x @ weights.w + weights.b)
+        margins = self.data.margins(weights)
         # No BLAS dot here: its threads would still be spinning when the next fit starts.
         return float(self.c * np.logaddexp(0, -margins).sum() + np.square(weights.w).sum() / 2)
 

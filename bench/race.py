@@ -3,23 +3,28 @@
 import math
 import statistics
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from peer import Peer, Result, Status, fastest
 from problem import Problem
-from search import TARGET, Trial, loosest_accurate, search
+from search import Knob, Trial, loosest_accurate, outpaced, search, stalled
 from worker import FitError, Worker
 
 # Below this, a peer is cheap enough to measure in full however far behind it is.
 MIN_GIVE_UP_SECONDS = 0.5
-# From this far off, neither precision nor the intercept's penalty is what holds a solver back.
-HOPELESS_ERROR = 100 * TARGET
+DIVERGED = 1e300  # the error of weights whose objective is not a number
+CUT_OFF = 1.5  # times the point of giving up
+CONTENDER = 1.2  # times the leader's time; a peer within it is timed again
 
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def describe(peer: Peer, variant: str, value: float) -> str:
+    return f"{variant} {peer.knob.option}{value:g}".strip()
 
 
 @dataclass(frozen=True)
@@ -29,76 +34,100 @@ class Race:
     repeats: int
     patience: float
     max_seconds: float
+    chosen: Collection[str] = ()  # prefixes of the peers to run; empty for all
 
-    def run(self, peers: Iterable[Peer], chosen: Collection[str] = ()) -> list[Result]:
-        """Measure the peers whose names start with one of `chosen`, or all of them."""
+    def run(self, peers: Sequence[Peer], earlier: Sequence[Result] = ()) -> list[Result]:
+        """Tune every peer, then time again those that could be the fastest."""
         results: list[Result] = []
         for peer in peers:
-            if chosen and not peer.name.startswith(tuple(chosen)):
-                results.append(Result(peer.name, Status.NOT_RUN, note="left out by --peers"))
-                continue
-            try:
-                results.append(self.measure(peer, results))
-            except (ImportError, OSError, FitError) as error:
-                progress(f"  {peer.name}: not run: {error}")
-                results.append(Result(peer.name, Status.NOT_RUN, note=str(error)))
+            twin = next((r for r in (*earlier, *results) if r.name == peer.twin), None)
+            knob = replace(peer.knob, start=twin.value) if twin and twin.value else peer.knob
+            results.append(self.tune(peer, knob, results))
+        waiting = [i for i, result in enumerate(results) if result.status is Status.ACCURATE]
+        best = math.inf
+        for i in sorted(waiting, key=lambda i: results[i].seconds):
+            if results[i].seconds <= CONTENDER * best:
+                results[i] = self.repeat(peers[i], results[i])
+                best = min(best, results[i].seconds or math.inf)
         return results
 
     def give_up(self, rivals: list[Result]) -> float:
         leader = fastest(rivals)
-        to_beat = leader.seconds if leader and leader.seconds else math.inf
+        to_beat = leader.seconds if leader else math.inf
         return min(max(self.patience * to_beat, MIN_GIVE_UP_SECONDS), self.max_seconds)
 
-    def measure(self, peer: Peer, rivals: list[Result]) -> Result:
+    def tune(self, peer: Peer, knob: Knob, rivals: list[Result]) -> Result:
+        if self.chosen and not peer.name.startswith(tuple(self.chosen)):
+            return Result(peer.name, Status.NOT_RUN, note="left out by --peers")
         results: list[Result] = []
         for variant in peer.variants:
-            result = self.measure_variant(peer, variant, self.give_up(rivals + results))
+            try:
+                result = self.tune_variant(peer, variant, knob, self.give_up(rivals))
+            except (ImportError, OSError, FitError) as error:
+                return not_run(peer, error)
             results.append(result)
-            leader = fastest(rivals + results)
-            behind = result.status is Status.ACCURATE and result is not leader
-            far_off = result.error is None or result.error > HOPELESS_ERROR
-            if behind or (result.status is Status.TOO_SLOW and far_off):
+            # Later variants are slower but more exact, so they help only one that stalled.
+            if result.status is not Status.NOT_ACCURATE:
                 break
-        slow = [result for result in results if result.status is Status.TOO_SLOW]
-        best = fastest(results) or min(slow or results, key=lambda r: r.error or math.inf)
+        best = fastest(results) or min(results, key=lambda result: result.error or math.inf)
         return replace(best, trials={r.variant: r.trials[r.variant] for r in results})
 
-    def measure_variant(self, peer: Peer, variant: str, give_up: float) -> Result:
-        def setting(value: float) -> str:
-            return f"{variant} {peer.knob.option}{value:g}".strip()
-
-        def attempt(value: float, limit: float = 2 * give_up) -> Trial:
-            trial = self.attempt(worker, value, limit)
-            outcome = "cut off" if trial.error is None else f"error {trial.error:.1e}"
-            progress(f"  {peer.name} {setting(value)}: {trial.seconds:.3f} s, {outcome}")
-            return trial
-
+    def tune_variant(self, peer: Peer, variant: str, knob: Knob, give_up: float) -> Result:
         with closing(Worker(peer.variants[variant](), self.problem.threads)) as worker:
-            trials = search(attempt, peer.knob, give_up)
-            if found := loosest_accurate(trials):
-                # It was picked for its error, not its time, so it is a fair first repeat.
-                runs = [found, *(attempt(found.value, math.inf) for _ in range(self.repeats - 1))]
-                trials += runs[1:]
-                status, seconds = Status.ACCURATE, statistics.median(run.seconds for run in runs)
-            else:
-                found = min(trials, key=lambda trial: trial.error or math.inf)
-                status, seconds = failure(trials, give_up)
-        note = setting(found.value)
+
+            def attempt(value: float) -> Trial:
+                return self.attempt(worker, peer, variant, value, CUT_OFF * give_up)
+
+            trials = search(attempt, knob, give_up)
+        if found := loosest_accurate(trials):
+            status, seconds = Status.ACCURATE, found.seconds
+        else:
+            found = min(trials, key=lambda trial: trial.error or math.inf)
+            status, seconds = failure(trials, give_up)
+        note = describe(peer, variant, found.value)
         return Result(
             peer.name, status, seconds, found.error, variant, found.value, note, {variant: trials}
         )
 
-    def attempt(self, worker: Worker, value: float, limit: float) -> Trial:
-        answer = worker.run(value, limit)
-        if answer is None:
-            return Trial(value, limit, None)
-        seconds, weights = answer
-        error = self.problem.objective(weights) / self.optimum - 1
-        return Trial(value, seconds, error if math.isfinite(error) else sys.float_info.max)
+    def repeat(self, peer: Peer, result: Result) -> Result:
+        variant = result.variant
+        try:
+            with closing(Worker(peer.variants[variant](), self.problem.threads)) as worker:
+                runs = [
+                    self.attempt(worker, peer, variant, result.value, math.inf)
+                    for _ in range(self.repeats - 1)
+                ]
+        except FitError as error:
+            return not_run(peer, error)
+        # The search picked its trial for the error, not the time, so that is a fair first run.
+        seconds = statistics.median([result.seconds, *(run.seconds for run in runs)])
+        trials = {**result.trials, variant: result.trials[variant] + runs}
+        return replace(result, seconds=seconds, trials=trials)
+
+    def attempt(
+        self, worker: Worker, peer: Peer, variant: str, value: float, limit: float
+    ) -> Trial:
+        trial = Trial(value, limit, None)
+        if answer := worker.run(value, limit):
+            error = self.problem.objective(answer[1]) / self.optimum - 1
+            trial = Trial(value, answer[0], error if math.isfinite(error) else DIVERGED)
+        outcome = "cut off" if trial.error is None else f"error {trial.error:.1e}"
+        setting = describe(peer, variant, value)
+        progress(f"  {peer.name} {setting}: {trial.seconds:.3f} s, {outcome}")
+        return trial
+
+
+def not_run(peer: Peer, error: Exception) -> Result:
+    progress(f"  {peer.name}: not run: {error}")
+    return Result(peer.name, Status.NOT_RUN, note=str(error))
 
 
 def failure(trials: list[Trial], give_up: float) -> tuple[Status, float]:
     """Why a search found nothing, and a time that was shown to be too short."""
-    longest = max((trial.seconds for trial in trials if trial.too_loose), default=trials[0].seconds)
-    out_of_time = any(trial.seconds >= give_up for trial in trials)
-    return Status.TOO_SLOW if out_of_time else Status.NOT_ACCURATE, longest
+    loose = [trial for trial in trials if trial.too_loose]
+    longest = max((trial.seconds for trial in loose), default=trials[0].seconds)
+    slow = any(trial.seconds >= give_up for trial in trials)
+    if len(loose) > 1:
+        before, after = loose[-2:]
+        slow = (slow or outpaced(before, after, give_up)) and not stalled(before, after)
+    return Status.TOO_SLOW if slow else Status.NOT_ACCURATE, longest

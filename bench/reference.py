@@ -32,7 +32,7 @@ def published(problem: Problem, table: Path) -> float | None:
 def gradient_bound(problem: Problem, weights: Weights) -> float:
     """‖gradient‖²/2, which bounds the excess objective in w and estimates it in b."""
     x, y = problem.data.x, problem.data.y
-    slopes = -problem.c * y * expit(-y * (x @ weights.w + weights.b))
+    slopes = -problem.c * y * expit(-problem.data.margins(weights))
     in_b = slopes.sum() if problem.intercept else 0
     return float(np.square(x.T @ slopes + weights.w).sum() + in_b**2) / 2
 
@@ -58,3 +58,18 @@ def solved(problem: Problem, cache: Path) -> float:
     if not path.exists():
         path.write_text(repr(solve(problem)))
     return float(path.read_text())
+
+
+def scalings(intercept: float, optimum: float, optimum_without: float) -> tuple[float, ...]:
+    """Values B for a constant feature: the least that should be accurate, then safer ones.
+
+    A peer that penalises the intercept b adds b²/2B² to the objective. A larger B comes closer to
+    the true optimum, and slows the solver. Take the best objective for each b as a parabola of
+    curvature h: the peer then misses the optimum by gain/(1 + hB²)².
+    """
+    gain, allowed = optimum_without - optimum, TARGET / 4 * optimum
+    least = 1.0
+    if gain > allowed:
+        squared = (math.sqrt(gain / allowed) - 1) * intercept**2 / (2 * gain)
+        least = max(least, float(f"{math.sqrt(squared):.2g}"))
+    return least, 3 * least, 30 * least

@@ -1,6 +1,7 @@
 """The results as Markdown."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import verdict
 from peer import Result, Status, fastest
@@ -8,15 +9,17 @@ from search import TARGET
 from verdict import Case, Verdict
 
 
+def plain(text: str) -> str:
+    """File names and peers' messages must not turn into markup."""
+    return re.sub(r"[\\`*<\[\]|&~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+
+
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    cells = ([" ".join(cell.split()).replace("|", "\\|") for cell in line] for line in lines)
-    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in cells)
+    lines = (" | ".join(map(plain, line)) for line in [header, ["---"] * len(header), *rows])
+    return f"### {plain(title)}\n\n" + "".join(f"| {line} |\n" for line in lines)
 
 
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
+def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"
 
 
@@ -87,7 +90,7 @@ def peer_row(result: Result) -> list[str]:
         Status.TOO_SLOW: f"> {duration(result.seconds)}",
     }
     error = "-" if result.error is None else f"{result.error:.1e}"
-    return [result.name, times.get(result.status, result.status), error, result.note]
+    return [result.name, times.get(result.status, result.status.value), error, result.note]
 
 
 def detail_table(case: Case) -> str:
@@ -104,6 +107,7 @@ def detail_table(case: Case) -> str:
     )
 
 
-def render(cases: list[Case]) -> str:
+def render(setup: Mapping[str, object], cases: list[Case]) -> str:
+    heading = plain(", ".join(f"{key}: {value}" for key, value in setup.items())) + "\n"
     summaries = [fit_table(cases), command_table(cases), memory_table(cases)]
-    return "\n".join([*summaries, *map(detail_table, cases)])
+    return "\n".join([heading, *summaries, *map(detail_table, cases)])

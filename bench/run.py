@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,7 @@ import reference
 import report
 import sets
 import subject
+import verdict
 from lineup import peers_for
 from peer_liblinear import command_peers
 from problem import BenchError, Problem, load
@@ -40,47 +41,58 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    cpus = len(os.sched_getaffinity(0))
     add = parser.add_argument
     add("--passel", type=Path, default="build/passel", help="default: %(default)s")
-    add("--data", type=Path, help="a folder of sets; without it or --sets, flights is built")
+    add("--data", type=Path, help="a file, or a folder of sets; by default flights is built")
     add("--sets", nargs="+", default=[], metavar="SET", help="names in --data, or paths")
     add("--peers", nargs="+", default=[], metavar="PREFIX", help="as in: liblinear 'sklearn sag'")
     add("--intercept", choices=MODES, default="both", help="default: %(default)s")
     add("-c", type=float, default=1.0, help="default: %(default)s")
-    add("--threads", type=int, default=cpus, help="CPUs for every solver; default: %(default)s")
+    add("--threads", type=int, help="CPUs for every solver; default: the physical cores")
     add("--repeats", type=int, default=3, help="runs behind each median; default: %(default)s")
     add(
         "--patience",
         type=float,
         default=1.0,
         help="give up on a peer that is still inaccurate after this multiple of the fastest "
-        "peer's time, and cut a fit off at twice that; default: %(default)s",
+        "peer's time; default: %(default)s",
     )
     add("--max-seconds", type=float, default=120.0, help="give up by then; default: %(default)s")
-    add("--output", type=Path, default="build/bench", help="for results.json and caches")
+    add("--output", type=Path, default="build/bench", help="for the results and caches")
     args = parser.parse_args(argv)
-    if not all(0 < n < math.inf for n in (args.c, args.threads, args.repeats, args.max_seconds)):
+    numbers = (args.c, args.threads, args.repeats, args.max_seconds)
+    if not all(n is None or 0 < n < math.inf for n in numbers):
         parser.error("-c, --threads, --repeats and --max-seconds must be positive")
     if not args.patience >= 1:
         parser.error("--patience below 1 could drop the fastest peer")
     if not (args.passel.is_file() and os.access(args.passel, os.X_OK)):
         parser.error(f"cannot run {args.passel}; `make build` builds it")
+    args.passel = args.passel.resolve()
+    if args.data and args.data.is_file():
+        args.sets, args.data = [*args.sets, str(args.data.resolve())], None
     return args
+
+
+def find_optimum(problem: Problem, table: Path | None, cache: Path) -> tuple[float, str]:
+    if table and (published := reference.published(problem, table)):
+        return published, table.name
+    return reference.solved(problem, cache), "Newton's method"
 
 
 def measure_case(problem: Problem, table: Path | None, args: argparse.Namespace) -> Case:
     data = problem.data
     progress(f"{data.name}, {'with' if problem.intercept else 'no'} intercept")
-    published = reference.published(problem, table) if table else None
-    optimum = published or reference.solved(problem, args.output)
+    optimum, source = find_optimum(problem, table, args.output)
 
-    runs = [subject.run_once(args.passel.resolve(), problem, optimum) for _ in range(args.repeats)]
+    runs = [subject.run_once(args.passel, problem, optimum) for _ in range(args.repeats)]
     passel = subject.combine(runs)
     progress(f"  passel: {passel.fit_seconds:.3f} s, error {passel.error:.1e}")
 
-    race = Race(problem, optimum, args.repeats, args.patience, args.max_seconds)
-    fits = race.run(peers_for(problem), args.peers)
+    if problem.intercept:
+        without, _ = find_optimum(replace(problem, intercept=False), table, args.output)
+        problem = replace(problem, scalings=reference.scalings(passel.intercept, optimum, without))
+    race = Race(problem, optimum, args.repeats, args.patience, args.max_seconds, args.peers)
+    fits = race.run(peers_for(problem))
     return Case(
         name=data.name,
         intercept=problem.intercept,
@@ -88,10 +100,10 @@ def measure_case(problem: Problem, table: Path | None, args: argparse.Namespace)
         features=int(np.count_nonzero(np.bincount(data.x.indices))),
         nonzeros=data.x.nnz,
         optimum=optimum,
-        optimum_source="optima.tsv" if published else "Newton's method",
+        optimum_source=source,
         passel=passel,
         fits=fits,
-        commands=race.run(command_peers(problem, fits), args.peers),
+        commands=race.run(command_peers(problem, fits), fits),
     )
 
 
@@ -115,31 +127,38 @@ def describe_setup(args: argparse.Namespace) -> dict[str, object]:
         "threads": args.threads,
         "C": args.c,
         "repeats": args.repeats,
-        "passel": subject.call(args.passel.resolve(), "--version").strip().removeprefix("passel "),
+        "passel": subject.call(args.passel, "--version").strip().removeprefix("passel "),
         **{name: installed[name] for name in PACKAGES if name in installed},
     }
 
 
+def save(path: Path, text: str) -> None:
+    partial = path.with_suffix(".part")
+    partial.write_text(text)
+    partial.replace(path)
+
+
 def benchmark(args: argparse.Namespace) -> None:
+    # Every child inherits these CPUs, so all solvers run on the same ones.
+    cpus = subject.planned_cpus(args.passel, args.threads)
+    os.sched_setaffinity(0, cpus)
+    args.threads = len(cpus)
     args.output.mkdir(parents=True, exist_ok=True)
     setup = describe_setup(args)
-    results = args.output / "results.json"
     cases = []
     for path in sets.choose(args.sets, args.data, args.output):
         for case in measure_set(path, args):
             cases.append(case)
             # Saved as it goes, so that an interrupted run keeps what it finished.
-            record = {"setup": setup, "cases": [asdict(done) for done in cases]}
-            results.write_text(json.dumps(record, indent=1) + "\n")
-    print(", ".join(f"{key}: {value}" for key, value in setup.items()), end="\n\n")
-    print(report.render(cases), end="")
-    progress(f"every trial is in {results}")
+            record = {"setup": setup, "cases": [verdict.record(done) for done in cases]}
+            save(args.output / "results.json", json.dumps(record, indent=1) + "\n")
+            save(args.output / "results.md", report.render(setup, cases))
+    print(report.render(setup, cases), end="")
+    progress(f"results.md, and results.json with every trial, are in {args.output}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse_arguments(argv)
-    # Every child inherits this, so a solver cannot use more CPUs than it was offered.
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     try:
         benchmark(args)
     except (BenchError, FitError, OSError, subprocess.CalledProcessError) as error:

@@ -5,8 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 TARGET = 1e-6
+AIM = 0.7 * TARGET
+# Time goes about as the logarithm of the error, so a looser setting would save under 5%.
+CLOSE_ENOUGH = TARGET / 2
+# From this far off, neither precision nor the intercept's penalty is what holds a solver back.
+FAR_OFF = 100 * TARGET
 MAX_RUNGS = 20
-MAX_BISECTIONS = 4
+MAX_NARROWINGS = 5
+MAX_CUT_OFFS = 2
 TIGHTEST_TOLERANCE = 1e-14
 LOOSEST_TOLERANCE = 1e3
 
@@ -25,6 +31,11 @@ class Trial:
     def too_loose(self) -> bool:
         return self.error is not None and not self.accurate
 
+    @property
+    def digits_short(self) -> float:
+        """How many decimal digits lie between the error and the aim; negative past it."""
+        return math.log10(max(self.error or 0, 1e-12) / AIM)
+
 
 @dataclass(frozen=True)
 class Tolerance:
@@ -32,13 +43,16 @@ class Tolerance:
     start: float
 
     def tighter(self, trial: Trial, give_up: float) -> float | None:
-        # These tolerances bound a gradient, so the error goes about as their square.
-        step = 0.7 * math.sqrt(TARGET / (trial.error or math.inf))
-        value = self.rounded(trial.value * min(max(step, 0.03), 0.5))
+        value = self.aimed(trial, 0.03, 0.7)
         return value if value >= TIGHTEST_TOLERANCE else None
 
-    def looser(self, value: float) -> float | None:
-        return self.rounded(value * 3) if value < LOOSEST_TOLERANCE else None
+    def looser(self, trial: Trial) -> float | None:
+        return self.aimed(trial, 1.5, 30) if trial.value < LOOSEST_TOLERANCE else None
+
+    def aimed(self, trial: Trial, least: float, most: float) -> float:
+        # These tolerances bound a gradient, so the error goes about as their square.
+        step = 10 ** (-trial.digits_short / 2)
+        return self.rounded(trial.value * min(max(step, least), most))
 
     def rounded(self, value: float) -> float:
         return float(f"{value:.2g}")
@@ -51,11 +65,11 @@ class Iterations:
 
     def tighter(self, trial: Trial, give_up: float) -> float | None:
         # Aim just past the point of giving up, so that the fit ends and shows its error.
-        growth = min(3, 1.3 * give_up / trial.seconds)
+        growth = min(3, 1.15 * give_up / trial.seconds)
         return math.ceil(trial.value * growth)
 
-    def looser(self, value: float) -> float | None:
-        return value // 2 or None
+    def looser(self, trial: Trial) -> float | None:
+        return trial.value // 2 or None
 
     def rounded(self, value: float) -> float:
         return round(value)
@@ -71,40 +85,65 @@ def stalled(before: Trial, after: Trial) -> bool:
     return after.error < 1e-2 and math.isclose(before.error, after.error, rel_tol=0.03)
 
 
+def outpaced(before: Trial, after: Trial, give_up: float) -> bool:
+    """Whether a solver that is still far off would, at its latest pace, take twice too long."""
+    spent = after.seconds - before.seconds
+    if (after.error or 0) < FAR_OFF or after.seconds < give_up / 4 or spent < after.seconds / 3:
+        return False
+    pace = (before.digits_short - after.digits_short) / spent
+    return pace * (2 * give_up - after.seconds) < after.digits_short
+
+
+def between(loose: Trial, tight: Trial, knob: Knob) -> float:
+    """The setting at which the errors, interpolated on a log scale, meet the aim."""
+    share = 0.5
+    if tight.accurate:
+        share = loose.digits_short / (loose.digits_short - tight.digits_short)
+    value = knob.rounded(loose.value * (tight.value / loose.value) ** min(max(share, 0.2), 0.8))
+    is_new = value not in (loose.value, tight.value)
+    return value if is_new else knob.rounded(math.sqrt(loose.value * tight.value))
+
+
+def next_value(loose: list[Trial], tight: Trial | None, knob: Knob, give_up: float) -> float | None:
+    """`loose` holds the inaccurate trials; `tight` is the loosest accurate or cut-off one."""
+    if tight and tight.accurate and (tight.error or 0) >= CLOSE_ENOUGH:
+        return None
+    if not loose:
+        return knob.looser(tight) if tight else knob.start
+    last = loose[-1]
+    if tight and tight.accurate:
+        # A peer that is known to be behind needs less exact a time.
+        if last.seconds >= (0.7 if last.seconds >= give_up else 0.95) * tight.seconds:
+            return None
+    elif last.seconds >= give_up or (
+        len(loose) > 1 and (stalled(loose[-2], last) or outpaced(loose[-2], last, give_up))
+    ):
+        return None
+    return between(last, tight, knob) if tight else knob.tighter(last, give_up)
+
+
 def search(attempt: Callable[[float], Trial], knob: Knob, give_up: float) -> list[Trial]:
     """Bracket the loosest accurate setting, then narrow the bracket. Returns every trial.
 
     Tighter settings only take longer, so an inaccurate fit of `give_up` seconds ends the search.
     """
     trials: list[Trial] = []
-    loose: Trial | None = None
-    tight: Trial | None = None  # accurate, or cut off
-    value: float | None = knob.start
-    while value is not None and not (loose and tight) and len(trials) < MAX_RUNGS:
+    loose: list[Trial] = []
+    tight: Trial | None = None
+    narrowings = 0
+    while len(trials) < MAX_RUNGS and narrowings < MAX_NARROWINGS:
+        value = next_value(loose, tight, knob, give_up)
+        if value is None or any(trial.value == value for trial in trials):
+            break
+        narrowings += bool(loose and tight)
         trials.append(trial := attempt(value))
-        if not trial.too_loose:
-            tight, value = trial, knob.looser(value)
-        elif not tight and (trial.seconds >= give_up or (loose and stalled(loose, trial))):
-            return trials
+        if trial.too_loose:
+            loose.append(trial)
         else:
-            loose, value = trial, knob.tighter(trial, give_up)
-
-    for _ in range(MAX_BISECTIONS):
-        if not (loose and tight) or settled(loose, tight, give_up):
+            tight = trial
+        if sum(trial.error is None for trial in trials) > MAX_CUT_OFFS:
             break
-        value = knob.rounded(math.sqrt(loose.value * tight.value))
-        if value in (loose.value, tight.value):
-            break
-        trials.append(trial := attempt(value))
-        loose, tight = (trial, tight) if trial.too_loose else (loose, trial)
     return trials
-
-
-def settled(loose: Trial, tight: Trial, give_up: float) -> bool:
-    """Whether a setting between the two could save too little to matter."""
-    if loose.seconds >= give_up:
-        return not tight.accurate or loose.seconds >= 0.7 * tight.seconds
-    return loose.seconds >= 0.95 * tight.seconds
 
 
 def loosest_accurate(trials: list[Trial]) -> Trial | None:

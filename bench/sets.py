@@ -49,7 +49,7 @@ def choose(names: Sequence[str], folder: Path | None, cache: Path) -> list[Path]
     paths = [path for path in found.values() if path]
     if not paths or (names and len(paths) < len(found)):
         missing = ", ".join(name for name, path in found.items() if not path)
-        raise BenchError(f"cannot find {missing} in {folder or 'this folder'}")
+        raise BenchError(f"cannot find {missing} in {folder or 'this folder'}; see --sets")
     return paths
 
 

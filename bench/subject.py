@@ -25,6 +25,7 @@ class PasselRun:
     gap: float
     error: float
     peak_bytes: int | None
+    intercept: float
 
 
 def call(*command: str | Path) -> str:
@@ -33,6 +34,12 @@ def call(*command: str | Path) -> str:
         words = " ".join(map(str, command))
         raise BenchError(f"{words} ended with status {done.returncode}: {done.stderr.strip()}")
     return done.stdout
+
+
+def planned_cpus(passel: Path, threads: int | None) -> set[int]:
+    """The CPUs that Passel would train on: by default, one on each usable physical core."""
+    options = ["--threads", str(threads)] if threads else []
+    return set(json.loads(call(passel, "topology", "--json", *options))["worker_cpus"])
 
 
 def parse_weights(tsv: str, columns: int) -> Weights:
@@ -51,7 +58,7 @@ def run_once(passel: Path, problem: Problem, optimum: float) -> PasselRun:
     # A child's peak starts at its parent's size, so the parent has to be small: GNU time.
     gnu_time = shutil.which("time")
     meter = [gnu_time, "-f", "%M", "-o", str(usage)] if gnu_time else []
-    options = f"--tol {TARGET} --json -c {problem.c} --threads {problem.threads}".split()
+    options = f"--tol {TARGET} --json -c {problem.c}".split()
     options += [] if problem.intercept else ["--no-intercept"]
 
     start = time.perf_counter()
@@ -60,15 +67,16 @@ def run_once(passel: Path, problem: Problem, optimum: float) -> PasselRun:
 
     said = json.loads(output)
     tsv = call(passel, "export", model, "--format", "tsv")
-    objective = problem.objective(parse_weights(tsv, problem.data.x.shape[1]))
+    weights = parse_weights(tsv, problem.data.x.shape[1])
     return PasselRun(
         fit_seconds=said["fit_seconds"],
         read_seconds=said["read_seconds"],
         command_seconds=seconds,
         passes=said["passes"],
         gap=said["gap"],
-        error=objective / optimum - 1,
+        error=problem.objective(weights) / optimum - 1,
         peak_bytes=1024 * int(usage.read_text().split()[-1]) if gnu_time else None,
+        intercept=weights.b,
     )
 
 
@@ -82,4 +90,5 @@ def combine(runs: list[PasselRun]) -> PasselRun:
         gap=max(run.gap for run in runs),
         error=float(np.max([run.error for run in runs])),  # unlike max, keeps a NaN
         peak_bytes=max((run.peak_bytes for run in runs if run.peak_bytes), default=None),
+        intercept=runs[0].intercept,
     )

@@ -1,7 +1,7 @@
 """The goals, and whether the measurements meet them."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from peer import Result, Status, fastest
 from search import TARGET
@@ -43,7 +43,7 @@ class Verdict:
 
 def compare(case: Case, seconds: float, peers: list[Result], goal: float) -> Verdict:
     leader = fastest(peers)
-    ratio = leader.seconds / seconds if leader and leader.seconds else None
+    ratio = leader.seconds / seconds if leader else None
     errors = [case.passel.error, *(peer.error for peer in peers if peer.error is not None)]
     obstacles = {
         "Passel was not accurate": not case.passel.error <= TARGET,
@@ -77,3 +77,17 @@ def memory_verdict(case: Case) -> str:
     if case.passel.peak_bytes is None:
         return "not met: GNU time is missing"
     return MET if case.passel.peak_bytes <= memory_bound(case) else "not met"
+
+
+def record(case: Case) -> dict[str, object]:
+    """The case and its verdicts, for JSON."""
+    fit, command = fit_verdict(case), command_verdict(case)
+    return {
+        "fit_ratio": fit.ratio,
+        "fit_verdict": str(fit),
+        "command_ratio": command.ratio,
+        "command_verdict": str(command),
+        "memory_bound": memory_bound(case),
+        "memory_verdict": memory_verdict(case),
+        **asdict(case),
+    }

@@ -1,0 +1,149 @@
+"""The benchmark's judgements, and one whole run on a small made-up set."""
+
+import json
+import math
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+import peer_sklearn
+import reference
+import report
+import verdict
+from peer import Peer, Result, Status
+from problem import BenchError, Problem, Weights, load
+from race import Race
+from search import TARGET, Iterations
+from subject import PasselRun
+from worker import Clock, FitError, Worker
+
+RUN = PasselRun(
+    fit_seconds=1,
+    read_seconds=1,
+    command_seconds=2,
+    passes=9,
+    gap=1e-6,
+    error=5e-7,
+    peak_bytes=50_002_480,
+    intercept=0,
+)
+
+
+def case(peer_seconds, *others, **changes):
+    fits = [Result("slow", Status.ACCURATE, 99), Result("fast", Status.ACCURATE, peer_seconds)]
+    fits += [Result("dropped", Status.TOO_SLOW, 0.1), *others]
+    return verdict.Case("set", True, 10, 10, 100, 1, "", replace(RUN, **changes), fits, fits)
+
+
+def test_ratios_are_against_the_fastest_accurate_peer():
+    assert (verdict.fit_verdict(case(3)).ratio, str(verdict.fit_verdict(case(3)))) == (3, "met")
+    assert str(verdict.fit_verdict(case(2.9))) == "not met"
+    assert str(verdict.command_verdict(case(10))) == "met"
+    assert str(verdict.command_verdict(case(9.9))) == "not met"
+    assert verdict.mean_verdict([case(2), case(32)]).ratio == pytest.approx(8)
+    assert str(verdict.mean_verdict([case(2), case(16)])) == "not met"
+
+
+@pytest.mark.parametrize(
+    "spoiled",
+    [
+        case(50, Result("absent", Status.NOT_RUN)),
+        case(50, error=2e-6),
+        case(50, error=math.nan),
+        case(50, error=-1e-6),
+    ],
+)
+def test_a_large_ratio_does_not_count_without_every_peer_and_accuracy(spoiled):
+    assert str(verdict.fit_verdict(spoiled)).startswith("not met: ")
+    assert str(verdict.mean_verdict([case(50), spoiled])).startswith("not met: ")
+
+
+def test_memory_is_held_to_the_bound():
+    assert verdict.memory_verdict(case(1)) == "met"
+    assert verdict.memory_verdict(case(1, peak_bytes=RUN.peak_bytes + 1)) == "not met"
+
+
+def test_a_file_name_stays_text_in_the_tables():
+    text = report.render({}, [replace(case(3), name="a|b <i>[x](y)\n*z*")])
+    assert r"| a\|b \<i>\[x\](y) \*z\* | yes | 1 s | fast | 3 s | 3.0x | met |" in text
+
+
+def test_a_worker_survives_a_fit_that_overruns_or_fails():
+    def fit(value, clock):
+        with clock:
+            time.sleep(value)
+        return Weights(np.ones(1), value)
+
+    with closing(Worker(fit, 1)) as worker:
+        assert worker.run(600, limit=0.01) is None
+        with pytest.raises(FitError, match="ValueError"):
+            worker.run(-1, math.inf)
+        assert worker.run(0, math.inf)[1].b == 0
+
+
+@pytest.fixture
+def problem(tmp_path):
+    draw = np.random.RandomState(0)
+    x = (draw.rand(400, 12) < 0.3) * draw.rand(400, 12)
+    y = x @ draw.randn(12) + draw.logistic(size=400) > 1.5
+    path = tmp_path / "made-up.svm"
+    dump_svmlight_file(x, y.astype(int), str(path), zero_based=False)
+    return Problem(load("made-up", path), c=1, intercept=True, threads=1, scratch=tmp_path)
+
+
+def test_the_objective_is_the_documented_one(tmp_path):
+    path = tmp_path / "two.svm"
+    path.write_text("7 qid:1 1:2 # note\n\n3 qid:1 2:1\n")
+    two = Problem(load("two", path), c=3, intercept=True, threads=1, scratch=tmp_path)
+    expected = 3 * (math.log1p(math.exp(-2.5)) + math.log1p(math.exp(-1.5))) + 2.5
+    assert two.objective(Weights(np.array([0, 1, -2.0]), 0.5)) == pytest.approx(expected)
+    assert list(two.data.text_rows()) == [(b"1", b"1:2"), (b"-1", b"2:1")]
+    path.write_text("1 1:1\n2 1:1\n3 1:1\n")
+    with pytest.raises(BenchError, match="two classes"):
+        load("three", path)
+
+
+def test_the_first_scaling_is_about_the_least_that_is_accurate(problem):
+    optimum = reference.solve(problem)
+
+    def penalised(scaling):
+        options = {"solver": "liblinear", "intercept_scaling": scaling}
+        fit = peer_sklearn.prepare(problem, "tol", False, "float64", **options)
+        return fit(1e-10, Clock(math.inf))
+
+    without = reference.solve(replace(problem, intercept=False))
+    least = reference.scalings(penalised(100).b, optimum, without)[0]
+    assert problem.objective(penalised(least)) / optimum - 1 < TARGET
+    assert problem.objective(penalised(least / 2)) / optimum - 1 > TARGET
+
+
+def test_a_peer_that_is_not_installed_is_not_run(problem):
+    absent = Peer("absent", Iterations("", 1), {"": lambda: __import__("no_such_peer")})
+    [result] = Race(problem, optimum=1, repeats=1, patience=1, max_seconds=1).run([absent])
+    assert result.status is Status.NOT_RUN
+    assert "no_such_peer" in result.note
+
+
+def test_a_whole_run(problem, passel_binary, tmp_path):
+    script = Path(verdict.__file__).with_name("run.py")
+    options = ["--passel", passel_binary, "--data", problem.data.path, "--output", tmp_path / "out"]
+    peers = ["--peers", "sklearn newton-cholesky", "liblinear-train", "--repeats", "2"]
+    done = subprocess.run(
+        [sys.executable, script, *options, *peers], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout == (tmp_path / "out" / "results.md").read_text()
+    cases = json.loads((tmp_path / "out" / "results.json").read_text())["cases"]
+    assert [found["intercept"] for found in cases] == [True, False]
+    for found in cases:
+        assert -1e-7 < found["passel"]["error"] <= TARGET
+        assert found["fit_ratio"] > 0
+        assert found["fit_verdict"] == "not met: a peer was not run"
+        assert any(command["status"] == "accurate" for command in found["commands"])
