@@ -28,7 +28,7 @@ PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
 SHARED_PATH = $(if $(SHARED),$(shell realpath "$(SHARED)"))
 CONFIGURE = cmake --log-level=WARNING -DPASSEL_WERROR=$(WERROR) -DPASSEL_SHARED="$(SHARED_PATH)"
 CTEST = ctest --output-on-failure --no-tests=error --timeout 600 --parallel $(JOBS)
-C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -40,7 +40,7 @@ build: build-packages
 	cmake --build build --parallel $(JOBS) --target passel_command
 
 demo: build
-	build/passel train datasets/flights-sample.train.svm.xz -o build/demo.model -c 0.03
+	build/passel train datasets/flights-sample.train.svm.xz -o build/demo.model
 	build/passel predict build/demo.model datasets/flights-sample.test.svm.xz \
 	    -o build/demo.labels 2>&1
 
@@ -57,7 +57,8 @@ bench: bench-packages .venv-bench/installed build
 lint: check-packages .venv/installed
 	$(CONFIGURE) -B build
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
+	@printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | \
+	    xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy

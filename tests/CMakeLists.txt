@@ -1,3 +1,21 @@
+# Criterion aborts under ThreadSanitizer, so the race test is a plain program.
+add_executable(race race/race.c)
+target_link_libraries(race PRIVATE passel)
+add_test(NAME race COMMAND race)
+set(race_environment TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1)
+set_tests_properties(race PROPERTIES ENVIRONMENT "${race_environment}")
+
+# A silent sanitizer must mean no race, not a blind sanitizer.
+add_executable(seeded_race race/seeded_race.c)
+target_include_directories(seeded_race PRIVATE ../src)
+target_link_libraries(seeded_race PRIVATE passel)
+if(PASSEL_SANITIZE STREQUAL "thread")
+  add_test(NAME seeded_race COMMAND seeded_race)
+  set_tests_properties(seeded_race PROPERTIES ENVIRONMENT "${race_environment}"
+    PASS_REGULAR_EXPRESSION "data race.*count_unguarded" SKIP_REGULAR_EXPRESSION "only one CPU")
+  return()
+endif()
+
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 if(NOT CRITERION_FOUND)
   message(STATUS "Criterion is not installed, so its tests are left out")

@@ -1,0 +1,99 @@
+/* Drives every parallel path through the public interface, for ThreadSanitizer to watch. */
+#include "passel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { ROWS = 60000, FIELDS = 12, WORKERS = 4 };
+/* The newton rule needs few features, and the dual rule is meant for many. */
+enum { NARROW = 4, WIDE = 5000 };
+
+typedef struct {
+    const char *rule, *schedule;
+    int replicas;
+    int values_per_field;
+} scenario;
+
+static const scenario SCENARIOS[] = {
+    {"dual", "serial", WORKERS, WIDE},
+    {"dual", "lock-free", 1, WIDE},
+    {"dual", "lock-free", 2, NARROW},
+    {"newton", NULL, 0, NARROW},
+};
+
+typedef struct {
+    char path[32];
+} scratch_file;
+
+static passel_error error;
+
+static void require(bool holds, const char *what) {
+    if (holds)
+        return;
+    fprintf(stderr, "failed: %s %s\n", what, error.message);
+    exit(1);
+}
+
+static scratch_file open_scratch(void) {
+    scratch_file file;
+    int descriptor = memfd_create("race", 0);
+    require(descriptor >= 0, "create a scratch file");
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", descriptor);
+    return file;
+}
+
+/* About 10 MB, so that every worker parses several parts. One field gives the label away nine
+ * times in ten. */
+static void write_rows(const char *path, int values_per_field) {
+    unsigned short state[3] = {1, 2, 3};
+    FILE *file = fopen(path, "w");
+    require(file, "open the data");
+    for (int row = 0; row < ROWS; row++) {
+        int hint = erand48(state) < 0.5;
+        fprintf(file, "%d %d:1", erand48(state) < 0.9 ? hint : !hint, 1 + hint);
+        for (int field = 1; field < FIELDS; field++) {
+            long index = (long)field * values_per_field + nrand48(state) % values_per_field;
+            fprintf(file, " %ld:%.6f", index, erand48(state));
+        }
+        fputc('\n', file);
+    }
+    require(fclose(file) == 0, "write the data");
+}
+
+static passel_model *train(const passel_machine *machine, const char *path, scenario plan) {
+    passel_data *data = NULL;
+    require(passel_data_read(machine, path, &data, &error) == PASSEL_OK, "read");
+    require(passel_data_shape(data).rows == ROWS, "read every row");
+    passel_options options = passel_default_options();
+    options.rule = plan.rule;
+    options.schedule = plan.schedule;
+    options.replicas = plan.replicas;
+    options.c = 0.1;
+    options.tolerance = 1e-3;
+    passel_model *model = NULL;
+    passel_report report;
+    require(passel_train(machine, data, &options, &model, &report, &error) == PASSEL_OK, "train");
+    require(report.outcome == PASSEL_CONVERGED, "converge");
+    printf("%s, %s, %d replicas: gap %.1e\n", report.rule, report.schedule, report.replicas,
+           report.gap);
+    passel_data_free(data);
+    return model;
+}
+
+int main(void) {
+    passel_machine *machine = NULL;
+    require(passel_machine_open(NULL, WORKERS, &machine, &error) == PASSEL_OK, "plan");
+    scratch_file rows = open_scratch();
+    for (size_t i = 0; i < sizeof SCENARIOS / sizeof *SCENARIOS; i++) {
+        write_rows(rows.path, SCENARIOS[i].values_per_field);
+        passel_model *model = train(machine, rows.path, SCENARIOS[i]);
+        passel_scores scores;
+        passel_status status =
+            passel_predict_file(machine, model, rows.path, "/dev/null", true, &scores, &error);
+        require(status == PASSEL_OK && scores.accuracy > 0.85, "predict");
+        passel_model_free(model);
+    }
+    passel_machine_free(machine);
+    return 0;
+}
