@@ -89,7 +89,7 @@ static passel_status finish(assembly *job, passel_error *error) {
     if (job->has_values)
         team_run(job->workers, fill_leading_ones, job);
     index_list indices = {data->columns.data, job->high.data, entries, job->largest_index};
-    /* The direct table may take up to 2.5 bytes a nonzero. */
+    /* The direct table may take up to 2 bytes a nonzero. */
     bool dense = !indices.high && indices.largest <= (uint64_t)(SMALL_INDEX + entries / 2);
     data->features = (dense ? renumber_dense : renumber_sparse)(job->workers, &indices);
     if (!data->features)

@@ -17,7 +17,7 @@ static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 typedef struct {
     batch_entry *begin, *end;
-    bool untidy; /* out of order, or with zeros */
+    bool untidy; /* may be out of order, or have zeros */
 } row_entries;
 
 static bool parse_label(token word, double *label) {
@@ -50,34 +50,47 @@ static bool is_query_id(token word) {
            decimal_to_double(word.begin + strlen(PREFIX), word.end, &id);
 }
 
-/* Returns where the row ends, or its first bad token. */
-static const char *parse_features(const char *text, row_entries *row) {
-    batch_entry *entry = row->begin;
-    int64_t previous = -1;
+/* The hot loop, kept apart so that its state stays in registers. Returns where it stopped. */
+__attribute__((noinline)) static const char *parse_usual_features(const char *text,
+                                                                  row_entries *row) {
+    batch_entry *entry = row->end;
+    int64_t previous = entry > row->begin ? (int64_t)entry[-1].index : -1;
     bool untidy = false;
     for (;;) {
-        const char *next = quick_feature(text, entry);
-        if (__builtin_expect(!next, false)) {
-            token word = token_at(text);
-            if (is_blank(*text) || is_query_id(word)) {
-                text = skip_blanks(word.end);
-                continue;
-            }
-            if (ends_row(*text) || !parse_feature(word, entry))
-                break;
-            next = word.end;
-        }
-        untidy |= ((int64_t)entry->index <= previous) | (entry->value == 0);
-        previous = (int64_t)entry->index;
-        entry++;
-        text = next;
+        uint64_t index;
+        float value;
+        const char *end = quick_feature(text, &index, &value);
+        if (!end)
+            break;
+        *entry++ = (batch_entry){index, value};
+        if (__builtin_expect((int64_t)index <= previous || value == 0, false))
+            untidy = true;
+        previous = (int64_t)index;
+        text = end;
         if (__builtin_expect(!is_blank(*text), false))
             break;
         text++;
     }
     row->end = entry;
-    row->untidy = untidy;
+    row->untidy |= untidy;
     return text;
+}
+
+/* Returns where the row ends, or its first bad token. */
+static const char *parse_features(const char *text, row_entries *row) {
+    for (;;) {
+        text = parse_usual_features(skip_blanks(text), row);
+        if (ends_row(*text))
+            return text;
+        token word = token_at(text);
+        if (parse_feature(word, row->end)) {
+            row->end++;
+            row->untidy = true;
+        } else if (word.begin < word.end && !is_query_id(word)) {
+            return text;
+        }
+        text = word.end;
+    }
 }
 
 /* The first entry whose index does not exceed the one before, or NULL. */
@@ -149,9 +162,9 @@ static const char *parse_line(const char *line, row_batch *batch) {
     bool has_row = first.begin < first.end;
     double label = 0;
     bool labelled = has_row && parse_label(first, &label);
-    row_entries row = {.begin = (batch_entry *)batch->entries.data + batch->entry_count};
-    const char *stop =
-        parse_features(labelled ? first.end + is_blank(*first.end) : first.begin, &row);
+    batch_entry *vacant = (batch_entry *)batch->entries.data + batch->entry_count;
+    row_entries row = {vacant, vacant};
+    const char *stop = parse_features(labelled ? first.end : first.begin, &row);
     const char *next = skip_line_end(stop);
     if (!next)
         diagnose(line, stop, batch->cause);

@@ -3,7 +3,6 @@
 #ifndef PASSEL_IO_QUICK_FEATURE_H
 #define PASSEL_IO_QUICK_FEATURE_H
 
-#include "io/batch.h"
 #include "io/tokens.h"
 
 #include <string.h>
@@ -15,31 +14,33 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are loaded as 
 
 enum { QUICK_WINDOW = 32, QUICK_DIGITS = 18 };
 
-/* Bit i is set unless text[i] is a digit. All bits past the window are set. */
-static inline uint64_t non_digits(const char *text) {
-    uint64_t digits = 0;
+/* Bit i is set if text[i] is one of the `count` ASCII characters from `first`. */
+static inline uint32_t find_characters(const char *text, int first, int count) {
+    uint32_t found = 0;
 #ifdef __SSE2__
     for (int i = 0; i < QUICK_WINDOW; i += 16) {
-        /* Moves '0' to -128, so that one signed comparison finds the digits. */
+        /* Moves `first` to -128, so that one signed comparison does. */
         __m128i bytes = _mm_loadu_si128((const __m128i *)(text + i));
-        bytes = _mm_add_epi8(bytes, _mm_set1_epi8(128 - '0'));
-        digits |= (uint64_t)_mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(-118))) << i;
+        bytes = _mm_add_epi8(bytes, _mm_set1_epi8((char)(128 - first)));
+        __m128i hits = _mm_cmpgt_epi8(_mm_set1_epi8((char)(count - 128)), bytes);
+        found |= (uint32_t)_mm_movemask_epi8(hits) << i;
     }
 #else
+    const uint64_t ones = 0x0101010101010101, tops = ones << 7;
     for (int i = 0; i < QUICK_WINDOW; i += 8) {
         uint64_t word;
         memcpy(&word, text + i, sizeof word);
-        word ^= 0x3030303030303030;
-        word |= (word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676;
-        digits |= ((~word & 0x8080808080808080) * 0x0002040810204081 >> 56) << i;
+        uint64_t from_first = (word | tops) - ones * first;
+        uint64_t beyond = (word | tops) - ones * (first + count);
+        found |= (uint32_t)((from_first & ~beyond & ~word & tops) * 0x0002040810204081 >> 56) << i;
     }
 #endif
-    return ~digits;
+    return found;
 }
 
 /* The position of the lowest set bit, which is then cleared. */
-static inline unsigned take_lowest(uint64_t *bits) {
-    unsigned position = (unsigned)__builtin_ctzll(*bits);
+static inline unsigned take_lowest(uint32_t *bits) {
+    unsigned position = (unsigned)__builtin_ctz(*bits);
     *bits &= *bits - 1;
     return position;
 }
@@ -80,41 +81,50 @@ static inline bool quick_float(uint64_t whole, uint64_t fraction, unsigned place
     return (bits - MIDPOINT + MARGIN) % (1 << DROPPED_BITS) > 2 * (uint64_t)MARGIN;
 }
 
-/* The separator after the token, or NULL if the token is not of the usual kind. */
-static inline const char *quick_feature(const char *text, batch_entry *entry) {
-    uint64_t marks = non_digits(text);
-    unsigned colon = take_lowest(&marks);
-    if (colon - 1 > QUICK_DIGITS || text[colon] != ':')
-        return NULL;
-    entry->index = digits_value(text, colon);
-    if (entry->index > INT64_MAX)
-        return NULL;
-    if (!memcmp(text + colon + 1, "1 ", 2)) {
-        entry->value = 1;
-        return text + colon + 2;
-    }
+/* Of text[first, end), where `marks` has the places of the characters that are not digits. */
+static inline bool quick_value(const char *text, unsigned first, unsigned end, uint32_t marks,
+                               float *value) {
     /* Signs come in no order that a branch could predict. */
-    unsigned negative = text[colon + 1] == '-', first = colon + 1 + negative;
+    unsigned negative = text[first] == '-';
+    first += negative;
     marks &= marks - negative;
-    unsigned end = take_lowest(&marks), whole_digits = end - first, places = 0;
+    unsigned point = take_lowest(&marks), whole_digits = point - first, places = 0;
     if (whole_digits - 1 >= QUICK_DIGITS)
-        return NULL;
+        return false;
     uint64_t whole =
         whole_digits == 1 ? text[first] & 15 : digits_value(text + first, whole_digits);
     uint64_t fraction = 0;
-    if (text[end] == '.') {
-        unsigned point = end;
-        end = take_lowest(&marks);
+    if (point < end) {
         places = end - point - 1;
-        if (places - 1 >= QUICK_DIGITS)
-            return NULL;
+        if (text[point] != '.' || marks & (marks - 1) || places - 1 >= QUICK_DIGITS)
+            return false;
         fraction = digits_value(text + point + 1, places);
     }
-    float value;
-    if (!ends_token(text[end]) || !quick_float(whole, fraction, places, &value))
+    bool certain = quick_float(whole, fraction, places, value);
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    bits |= negative << 31;
+    memcpy(value, &bits, sizeof bits);
+    return certain;
+}
+
+/* The space or control character after the token, or NULL if the token is not of the usual kind.
+ * The end is found on its own, so that the processor can start on the next token meanwhile. */
+static inline const char *quick_feature(const char *text, uint64_t *index, float *value) {
+    uint32_t spaces = find_characters(text, 0, ' ' + 1);
+    if (!spaces)
         return NULL;
-    entry->value = value * (float)(1 - 2 * (int)negative);
-    return text + end;
+    unsigned end = (unsigned)__builtin_ctz(spaces);
+    uint32_t marks = ~find_characters(text, '0', 10) & (spaces ^ (spaces - 1));
+    unsigned colon = take_lowest(&marks);
+    if (colon - 1 > QUICK_DIGITS || text[colon] != ':')
+        return NULL;
+    *index = digits_value(text, colon);
+    *value = 1;
+    if (memcmp(text + colon + 1, "1 ", 2) != 0 &&
+        !(ends_token(text[end]) && quick_value(text, colon + 1, end, marks, value)))
+        return NULL;
+    return *index <= INT64_MAX ? text + end : NULL;
 }
 
 #endif

@@ -18,7 +18,7 @@ static inline uint64_t index_at(const index_list *indices, int64_t position) {
 }
 
 /* Both give the distinct indices, or NULL without memory. Beyond MAX_FEATURES of them, the columns
- * are meaningless. The first is the quicker, but takes 5 bytes for every index up to the largest.
+ * are meaningless. The first is the quicker, but takes 4 bytes for every index up to the largest.
  */
 feature_table *renumber_dense(const team *workers, const index_list *indices);
 feature_table *renumber_sparse(const team *workers, const index_list *indices);

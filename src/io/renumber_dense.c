@@ -1,42 +1,47 @@
-/* Marks the indices in one shared table, then turns the marks into ranks. */
+/* Marks the indices in bitmaps, joins those, and turns the marks into a table of ranks. */
 #include "io/renumber.h"
 
 #include "base/numbers.h"
 
+/* Marking a shared bitmap costs four times as much, in cache lines that change hands. So workers
+ * get their own, as far as these bytes and one for each entry go. */
+enum { FREE_BITMAP_BYTES = 4 << 20, CACHE_LINE = 64 };
+
 typedef struct {
     index_list indices;
-    int worker_count;
-    _Atomic uint8_t *used; /* by index */
-    uint32_t *rank;        /* by index; NULL if the indices have no gaps */
-    int64_t *first_rank;   /* by worker */
+    int worker_count, bitmap_count;
+    int64_t bitmap_bytes;
+    uint8_t *bitmaps;    /* the first becomes their union */
+    uint32_t *rank;      /* by index; NULL if the indices have no gaps */
+    int64_t *first_rank; /* by worker */
     feature_table *features;
 } dense_job;
 
-static span entries_of(const dense_job *job, int worker) {
-    return span_part((span){0, job->indices.count}, worker, job->worker_count);
+static span bytes_of(const dense_job *job, int worker) {
+    return span_part((span){0, job->bitmap_bytes}, worker, job->worker_count);
 }
 
-static span indices_of(const dense_job *job, int worker) {
-    return span_part((span){0, (int64_t)job->indices.largest + 1}, worker, job->worker_count);
-}
-
-/* Marks are only read once set, so the cache lines of common features stay shared. */
 static void mark(void *context, int worker) {
     const dense_job job = *(dense_job *)context;
-    span entries = entries_of(&job, worker);
-    for (int64_t i = entries.begin; i < entries.end; i++) {
-        _Atomic uint8_t *used = &job.used[job.indices.low[i]];
-        if (!atomic_load_explicit(used, memory_order_relaxed))
-            atomic_store_explicit(used, 1, memory_order_relaxed);
-    }
+    /* Neighbouring workers may share a thread, so the bitmaps are dealt out evenly. */
+    int64_t bitmap = (int64_t)worker * job.bitmap_count / job.worker_count;
+    if (bitmap == (worker + 1L) * job.bitmap_count / job.worker_count)
+        return;
+    uint8_t *bits = job.bitmaps + bitmap * job.bitmap_bytes;
+    span entries = span_part((span){0, job.indices.count}, bitmap, job.bitmap_count);
+    for (int64_t i = entries.begin; i < entries.end; i++)
+        bits[job.indices.low[i] / 8] |= (uint8_t)(1 << job.indices.low[i] % 8);
 }
 
-static void count_marks(void *context, int worker) {
+static void join_and_count(void *context, int worker) {
     const dense_job job = *(dense_job *)context;
-    span indices = indices_of(&job, worker);
+    span bytes = bytes_of(&job, worker);
+    for (int64_t bitmap = 1; bitmap < job.bitmap_count; bitmap++)
+        for (int64_t i = bytes.begin; i < bytes.end; i++)
+            job.bitmaps[i] |= job.bitmaps[bitmap * job.bitmap_bytes + i];
     int64_t count = 0;
-    for (int64_t index = indices.begin; index < indices.end; index++)
-        count += atomic_load_explicit(&job.used[index], memory_order_relaxed);
+    for (int64_t i = bytes.begin; i < bytes.end; i++)
+        count += __builtin_popcount(job.bitmaps[i]);
     job.first_rank[worker + 1] = count;
 }
 
@@ -44,17 +49,17 @@ static void rank_marks(void *context, int worker) {
     const dense_job job = *(dense_job *)context;
     int64_t *listed = job.features->index, rank = job.first_rank[worker];
     int64_t end = job.first_rank[worker + 1];
-    for (int64_t index = indices_of(&job, worker).begin; rank < end; index++) {
-        listed[rank] = index;
+    for (uint64_t index = 8 * bytes_of(&job, worker).begin; rank < end; index++) {
+        listed[rank] = (int64_t)index;
         if (job.rank)
             job.rank[index] = (uint32_t)rank;
-        rank += atomic_load_explicit(&job.used[index], memory_order_relaxed);
+        rank += job.bitmaps[index / 8] >> index % 8 & 1;
     }
 }
 
 static void replace(void *context, int worker) {
     const dense_job job = *(dense_job *)context;
-    span entries = entries_of(&job, worker);
+    span entries = span_part((span){0, job.indices.count}, worker, job.worker_count);
     uint32_t *column = job.indices.low;
     if (job.rank) {
         for (int64_t i = entries.begin; i < entries.end; i++)
@@ -67,12 +72,12 @@ static void replace(void *context, int worker) {
 
 static feature_table *run_steps(const team *workers, dense_job *job, arena *memory) {
     team_run(workers, mark, job);
-    team_run(workers, count_marks, job);
+    team_run(workers, join_and_count, job);
     for (int worker = 0; worker < job->worker_count; worker++)
         job->first_rank[worker + 1] += job->first_rank[worker];
     int64_t count = job->first_rank[job->worker_count], largest = (int64_t)job->indices.largest;
     /* Most files count from 0 or 1 and skip nothing. */
-    if (count < largest + job->used[0])
+    if (count < largest + (job->bitmaps[0] & 1))
         job->rank = ARENA_ARRAY(memory, uint32_t, largest + 1);
     job->features = memory->failed ? NULL : features_create(count);
     if (job->features) {
@@ -84,12 +89,12 @@ static feature_table *run_steps(const team *workers, dense_job *job, arena *memo
 
 feature_table *renumber_dense(const team *workers, const index_list *indices) {
     arena memory = {0};
-    dense_job job = {
-        .indices = *indices,
-        .worker_count = workers->worker_count,
-        .used = ARENA_ARRAY(&memory, _Atomic uint8_t, (int64_t)indices->largest + 1),
-        .first_rank = ARENA_ARRAY(&memory, int64_t, workers->worker_count + 1),
-    };
+    dense_job job = {.indices = *indices, .worker_count = workers->worker_count};
+    job.bitmap_bytes = ((int64_t)indices->largest / 8 / CACHE_LINE + 1) * CACHE_LINE;
+    int64_t affordable = (FREE_BITMAP_BYTES + indices->count) / job.bitmap_bytes;
+    job.bitmap_count = (int)max_of(1, min_of(workers->thread_count, affordable));
+    job.bitmaps = arena_take(&memory, job.bitmap_count, job.bitmap_bytes);
+    job.first_rank = ARENA_ARRAY(&memory, int64_t, job.worker_count + 1);
     feature_table *features = memory.failed ? NULL : run_steps(workers, &job, &memory);
     arena_release(&memory);
     return features;
