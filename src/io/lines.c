@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MAX_LINE_BYTES = 1 << 30, FIRST_OVERHANG = 4 << 10 };
+enum { MAX_LINE_BYTES = 1 << 30, FIRST_OVERHANG = 4 << 10, MAX_OVERHANG = 1 << 20 };
 
 /* Where the line that covers `from` ends, or NULL. A NUL ends it too: the parser refuses the line
  * whatever follows, so a binary file is not read to its end in search of a newline. */
@@ -25,7 +25,8 @@ static int read_more(const source *input, span *held, int64_t size, buffer *memo
 
 /* Reads on to the end of the line that `held` ends in, and sets `size` to the bytes up to there. */
 static int finish_line(const source *input, span held, buffer *memory, int64_t *size) {
-    for (int64_t searched = held.end - held.begin - 1, more = FIRST_OVERHANG;; more *= 2) {
+    const int64_t start = held.end - held.begin - 1;
+    for (int64_t searched = start;;) {
         char *text = memory->data;
         int64_t used = held.end - held.begin;
         char *end = line_end(text + searched, used - searched);
@@ -34,9 +35,11 @@ static int finish_line(const source *input, span held, buffer *memory, int64_t *
             text[*size - 1] = '\n';
             return 0;
         }
+        if (used - start > MAX_LINE_BYTES)
+            return READ_LINE_TOO_LONG;
         searched = used;
         int failure =
-            more > MAX_LINE_BYTES ? READ_LINE_TOO_LONG : read_more(input, &held, more, memory);
+            read_more(input, &held, min_of(FIRST_OVERHANG + used - start, MAX_OVERHANG), memory);
         if (failure)
             return failure;
     }

@@ -5,10 +5,12 @@
 #include "io/diagnose.h"
 #include "io/quick_feature.h"
 #include "io/sort.h"
+#include "io/tokens.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdio.h>
 
 enum { MIN_FEATURE_BYTES = sizeof "1:1" };
@@ -17,7 +19,6 @@ static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 typedef struct {
     batch_entry *begin, *end;
-    bool untidy; /* may be out of order, or have zeros */
 } row_entries;
 
 static bool parse_label(token word, double *label) {
@@ -51,28 +52,24 @@ static bool is_query_id(token word) {
 }
 
 /* The hot loop, kept apart so that its state stays in registers. Returns where it stopped. */
-__attribute__((noinline)) static const char *parse_usual_features(const char *text,
-                                                                  row_entries *row) {
+__attribute__((noinline, flatten)) static const char *parse_usual_features(const char *text,
+                                                                           row_entries *row) {
     batch_entry *entry = row->end;
-    int64_t previous = entry > row->begin ? (int64_t)entry[-1].index : -1;
-    bool untidy = false;
-    for (;;) {
-        uint64_t index;
-        float value;
-        const char *end = quick_feature(text, &index, &value);
-        if (!end)
+    const char *window = text;
+    /* Tokens are found ahead of their parsing, so the processor works on several at once. */
+    for (uint64_t spaces = find_spaces(window);; spaces &= spaces - 1) {
+        while (!spaces)
+            spaces = find_spaces(window += WINDOW);
+        const char *end = window + (unsigned)__builtin_ctzll(spaces);
+        bool more = LIKELY(*end == ' ') || *end == '\t';
+        if (!LIKELY((more || ends_row(*end)) && end - text > 2 && quick_feature(text, end, entry)))
             break;
-        *entry++ = (batch_entry){index, value};
-        if (__builtin_expect((int64_t)index <= previous || value == 0, false))
-            untidy = true;
-        previous = (int64_t)index;
-        text = end;
-        if (__builtin_expect(!is_blank(*text), false))
+        entry++;
+        text = end + more;
+        if (!LIKELY(more))
             break;
-        text++;
     }
     row->end = entry;
-    row->untidy |= untidy;
     return text;
 }
 
@@ -83,12 +80,10 @@ static const char *parse_features(const char *text, row_entries *row) {
         if (ends_row(*text))
             return text;
         token word = token_at(text);
-        if (parse_feature(word, row->end)) {
+        if (parse_feature(word, row->end))
             row->end++;
-            row->untidy = true;
-        } else if (word.begin < word.end && !is_query_id(word)) {
+        else if (word.begin < word.end && !is_query_id(word))
             return text;
-        }
         text = word.end;
     }
 }
@@ -99,6 +94,18 @@ static const batch_entry *first_out_of_order(const row_entries *row) {
         if (entry->index <= entry[-1].index)
             return entry;
     return NULL;
+}
+
+/* Whether the row is in order and has no zeros. Either fault makes a difference negative. */
+static bool is_tidy(const row_entries *row) {
+    int64_t previous = -1, signs = 0;
+    for (const batch_entry *entry = row->begin; entry < row->end; entry++) {
+        uint32_t bits;
+        memcpy(&bits, (const char *)entry + offsetof(batch_entry, value), sizeof bits);
+        signs |= (int64_t)(entry->index - previous - 1) | ((int64_t)(bits << 1) - 1);
+        previous = (int64_t)entry->index;
+    }
+    return signs >= 0;
 }
 
 /* Sorts the row and drops its zeros. False if it repeats an index. */
@@ -121,7 +128,7 @@ static bool tidy(row_entries *row, char cause[CAUSE_BYTES]) {
 }
 
 static bool add_row(row_batch *batch, row_entries row, bool labelled, double label) {
-    if (row.untidy && !tidy(&row, batch->cause))
+    if (!is_tidy(&row) && !tidy(&row, batch->cause))
         return false;
     if (!BUFFER_RESERVE(&batch->rows, batch_row, batch->row_count + 1)) {
         batch->failure = ENOMEM;

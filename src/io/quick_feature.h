@@ -1,10 +1,15 @@
-/* Parses the usual spelling of a feature, `digits:[-]digits[.digits]`, with no loop over its
- * characters. Whatever else a token is, valid or not, is left to the general parser. */
+/* Parses the usual spellings of a feature a word at a time, with no loop over characters. A token
+ * that this refuses may still be valid: the general parser decides. Loads run past a token's end,
+ * by up to BUFFER_SLACK. */
 #ifndef PASSEL_IO_QUICK_FEATURE_H
 #define PASSEL_IO_QUICK_FEATURE_H
 
-#include "io/tokens.h"
+#include "io/batch.h"
+#include "io/decimal.h"
 
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -12,119 +17,154 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are loaded as words");
 
-enum { QUICK_WINDOW = 32, QUICK_DIGITS = 18 };
+#define LIKELY(condition) __builtin_expect(condition, true)
+#define EVERY_BYTE(value) (0x0101010101010101ULL * (value))
 
-/* Bit i is set if text[i] is one of the `count` ASCII characters from `first`. */
-static inline uint32_t find_characters(const char *text, int first, int count) {
-    uint32_t found = 0;
+enum { WINDOW = 64, MAX_DIGITS = 19 };
+
+static inline uint64_t load_word(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return word;
+}
+
+/* Bit i is set if text[i] is a space, a control character or not ASCII. */
+static inline uint64_t find_spaces(const char *text) {
+    uint64_t found = 0;
 #ifdef __SSE2__
-    for (int i = 0; i < QUICK_WINDOW; i += 16) {
-        /* Moves `first` to -128, so that one signed comparison does. */
+    for (int i = 0; i < WINDOW; i += 16) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)(text + i));
-        bytes = _mm_add_epi8(bytes, _mm_set1_epi8((char)(128 - first)));
-        __m128i hits = _mm_cmpgt_epi8(_mm_set1_epi8((char)(count - 128)), bytes);
-        found |= (uint32_t)_mm_movemask_epi8(hits) << i;
+        found |= (uint64_t)_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_set1_epi8(' ' + 1), bytes)) << i;
     }
 #else
-    const uint64_t ones = 0x0101010101010101, tops = ones << 7;
-    for (int i = 0; i < QUICK_WINDOW; i += 8) {
-        uint64_t word;
-        memcpy(&word, text + i, sizeof word);
-        uint64_t from_first = (word | tops) - ones * first;
-        uint64_t beyond = (word | tops) - ones * (first + count);
-        found |= (uint32_t)((from_first & ~beyond & ~word & tops) * 0x0002040810204081 >> 56) << i;
+    for (int i = 0; i < WINDOW; i += 8) {
+        uint64_t word = load_word(text + i);
+        uint64_t tops =
+            (~((word | EVERY_BYTE(0x80)) - EVERY_BYTE(' ' + 1)) | word) & EVERY_BYTE(0x80);
+        found |= (tops * 0x0002040810204081 >> 56) << i;
     }
 #endif
     return found;
 }
 
-/* The position of the lowest set bit, which is then cleared. */
-static inline unsigned take_lowest(uint32_t *bits) {
-    unsigned position = (unsigned)__builtin_ctz(*bits);
-    *bits &= *bits - 1;
-    return position;
+/* Of 1 to 8 characters, right-aligned: digits become 0 to 9. */
+static inline uint64_t load_digits(const char *text, uint64_t count) {
+    return (load_word(text) ^ EVERY_BYTE('0')) << (-8 * count & 63);
 }
 
-/* Of 1 to 8 digits: joins neighbours into pairs, then fours, then eight. */
-static inline uint64_t word_value(const char *text, unsigned count) {
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    word = word << (64 - 8 * count) & 0x0f0f0f0f0f0f0f0f;
-    word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
-    word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
-    return word * (10000ULL << 32 | 1) >> 32;
+/* The top bit of each ASCII byte that is not 0 to 9. */
+static inline uint64_t non_digits(uint64_t digits) {
+    return (digits + EVERY_BYTE(0x80 - 10)) & EVERY_BYTE(0x80);
 }
 
-/* Of 1 to 19 digits. */
-static inline uint64_t digits_value(const char *text, unsigned count) {
-    if (__builtin_expect(count <= 8, true))
-        return word_value(text, count);
-    unsigned done = (count - 1) % 8 + 1;
-    uint64_t value = word_value(text, done);
-    for (; done < count; done += 8)
-        value = value * 100000000 + word_value(text + done, 8);
-    return value;
+/* Joins neighbours into pairs, then fours, then eight. */
+static inline uint64_t join_digits(uint64_t digits) {
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
+    return digits * (10000ULL << 32 | 1) >> 32;
 }
 
-/* Rounds whole.fraction to float32. The float64 result
- * is within 4 units in its last place, so it rounds as the exact number does, unless it lies that
- * near the midpoint of two floats: then the result is false. */
-static inline bool quick_float(uint64_t whole, uint64_t fraction, unsigned places, float *value) {
-    static const double TENTHS[QUICK_DIGITS + 1] = {1,     1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,
-                                                    1e-7,  1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13,
-                                                    1e-14, 1e-15, 1e-16, 1e-17, 1e-18};
-    enum { DROPPED_BITS = 29, MIDPOINT = 1 << (DROPPED_BITS - 1), MARGIN = 8 };
-    double near = (double)(int64_t)whole + (double)(int64_t)fraction * TENTHS[places];
-    uint64_t bits;
-    memcpy(&bits, &near, sizeof bits);
-    *value = (float)near;
-    return (bits - MIDPOINT + MARGIN) % (1 << DROPPED_BITS) > 2 * (uint64_t)MARGIN;
-}
-
-/* Of text[first, end), where `marks` has the places of the characters that are not digits. */
-static inline bool quick_value(const char *text, unsigned first, unsigned end, uint32_t marks,
-                               float *value) {
-    /* Signs come in no order that a branch could predict. */
-    unsigned negative = text[first] == '-';
-    first += negative;
-    marks &= marks - negative;
-    unsigned point = take_lowest(&marks), whole_digits = point - first, places = 0;
-    if (whole_digits - 1 >= QUICK_DIGITS)
+/* Whether the characters are 1 to MAX_DIGITS digits. */
+static inline bool quick_integer(const char *text, uint64_t count, uint64_t *value) {
+    uint64_t digits = load_digits(text, count), faults = non_digits(digits);
+    *value = join_digits(digits);
+    if (LIKELY(count - 1 < 8))
+        return !faults;
+    if (count - 1 >= MAX_DIGITS)
         return false;
-    uint64_t whole =
-        whole_digits == 1 ? text[first] & 15 : digits_value(text + first, whole_digits);
-    uint64_t fraction = 0;
-    if (point < end) {
-        places = end - point - 1;
-        if (text[point] != '.' || marks & (marks - 1) || places - 1 >= QUICK_DIGITS)
-            return false;
-        fraction = digits_value(text + point + 1, places);
+    for (uint64_t done = (count - 1) % 8 + 1; done < count; done += 8) {
+        digits = load_digits(text + done, 8);
+        faults |= non_digits(digits);
+        *value = *value * 100000000 + join_digits(digits);
     }
-    bool certain = quick_float(whole, fraction, places, value);
-    uint32_t bits;
-    memcpy(&bits, value, sizeof bits);
-    bits |= negative << 31;
-    memcpy(value, &bits, sizeof bits);
-    return certain;
+    return !faults && *value <= INT64_MAX;
 }
 
-/* The space or control character after the token, or NULL if the token is not of the usual kind.
- * The end is found on its own, so that the processor can start on the next token meanwhile. */
-static inline const char *quick_feature(const char *text, uint64_t *index, float *value) {
-    uint32_t spaces = find_characters(text, 0, ' ' + 1);
-    if (!spaces)
-        return NULL;
-    unsigned end = (unsigned)__builtin_ctz(spaces);
-    uint32_t marks = ~find_characters(text, '0', 10) & (spaces ^ (spaces - 1));
-    unsigned colon = take_lowest(&marks);
-    if (colon - 1 > QUICK_DIGITS || text[colon] != ':')
-        return NULL;
-    *index = digits_value(text, colon);
-    *value = 1;
-    if (memcmp(text + colon + 1, "1 ", 2) != 0 &&
-        !(ends_token(text[end]) && quick_value(text, colon + 1, end, marks, value)))
-        return NULL;
-    return *index <= INT64_MAX ? text + end : NULL;
+/* Whether both words are all digits. Joins them side by side. */
+static inline bool join_both(uint64_t first, uint64_t second, uint32_t joined[2]) {
+#ifdef __SSE2__
+    __m128i digits = _mm_set_epi64x((long long)second, (long long)first);
+    __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+    __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
+    __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    _mm_storel_epi64((__m128i *)joined, eights);
+    return !_mm_movemask_epi8(_mm_add_epi8(digits, _mm_set1_epi8(0x80 - 10)));
+#else
+    joined[0] = (uint32_t)join_digits(first);
+    joined[1] = (uint32_t)join_digits(second);
+    return !(non_digits(first) | non_digits(second));
+#endif
+}
+
+/* Up to 8. */
+static inline uint64_t count_digits(const char *text) {
+    uint64_t others = non_digits(load_digits(text, 8));
+    return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+}
+
+/* Rounds correctly for up to 4 whole digits and 8 places: such a number is never within 2^-44,
+ * relatively, of the midpoint of two floats, and the float64 here is within 2^-51 of it. */
+static inline float short_decimal(bool negative, int64_t whole, int64_t fraction, uint64_t places) {
+    static const int64_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    /* A table, since signs come in no order that a branch could predict. */
+    static const double TENTHS[][2] = {{1, -1},       {1e-1, -1e-1}, {1e-2, -1e-2},
+                                       {1e-3, -1e-3}, {1e-4, -1e-4}, {1e-5, -1e-5},
+                                       {1e-6, -1e-6}, {1e-7, -1e-7}, {1e-8, -1e-8}};
+    return (float)((double)(whole * TENS[places] + fraction) * TENTHS[places][negative]);
+}
+
+/* The commonest spelling: up to 7 digits, a colon, and [-]d.d with up to 8 places. */
+static inline bool scaled_feature(const char *text, const char *end, uint64_t *index,
+                                  float *value) {
+    uint64_t others = non_digits(load_digits(text, 8));
+    uint64_t size = (unsigned)__builtin_ctzll(others | 1ULL << 63) / 8;
+    bool negative = text[size + 1] == '-';
+    const char *first = text + size + 1 + negative;
+    uint64_t places = end - first - 2, whole = (unsigned char)*first - (uint64_t)'0';
+    uint32_t joined[2];
+    if (!LIKELY(size && text[size] == ':' && whole < 10 && first[1] == '.' && places - 1 < 8 &&
+                join_both(load_digits(text, size), load_digits(first + 2, places), joined)))
+        return false;
+    *index = joined[0];
+    *value = short_decimal(negative, (int64_t)whole, joined[1], places);
+    return true;
+}
+
+/* Of any value, though long ones and exponents take the slower way. */
+static inline bool quick_value(const char *text, const char *end, float *value) {
+    bool negative = *text == '-';
+    const char *first = text + negative, *point = first + count_digits(first);
+    uint64_t whole = 0, fraction = 0, places = point < end ? end - point - 1 : 0;
+    if (point - first <= 4 && places <= 8 && quick_integer(first, point - first, &whole) &&
+        (point == end || (*point == '.' && quick_integer(point + 1, places, &fraction)))) {
+        *value = short_decimal(negative, (int64_t)whole, (int64_t)fraction, places);
+        return true;
+    }
+    return decimal_to_float(text, end, value) && isfinite(*value);
+}
+
+__attribute__((noinline)) static bool any_feature(const char *text, const char *end,
+                                                  batch_entry *entry) {
+    const char *colon = text + count_digits(text);
+    for (int word = 0; word < 2 && *colon != ':'; word++)
+        colon += count_digits(colon);
+    uint64_t index = 0;
+    float value = 0;
+    bool valid = *colon == ':' && quick_integer(text, colon - text, &index) &&
+                 quick_value(colon + 1, end, &value);
+    *entry = (batch_entry){index, value};
+    return valid;
+}
+
+/* Of a token in ASCII. */
+static inline bool quick_feature(const char *text, const char *end, batch_entry *entry) {
+    uint64_t index = 0;
+    float value = 1;
+    if (!(memcmp(end - 2, ":1", 2) ? scaled_feature(text, end, &index, &value)
+                                   : quick_integer(text, end - text - 2, &index)))
+        return any_feature(text, end, entry);
+    *entry = (batch_entry){index, value};
+    return true;
 }
 
 #endif

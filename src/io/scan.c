@@ -8,9 +8,11 @@
 #include <stdatomic.h>
 
 enum {
-    SLOTS_PER_WORKER = 8,
+    SLOTS_PER_WORKER = 2,
+    SPARE_SLOTS = 12, /* keep the chunks of a few workers small enough for their caches */
     WAVE_BYTES_PER_WORKER = 2 << 20,
-    SMALL_WAVE_BYTES = 4 << 20,
+    SMALL_WAVE_BYTES = 8 << 20,
+    MOST_KEPT_ENTRIES = 1 << 19,
     MAX_WAVE_BYTES = 256 << 20,
     CORRUPTION_SEARCH_BYTES = 64 << 20,
 };
@@ -34,12 +36,13 @@ typedef struct {
     bool labelled;
 } scanner;
 
-/* Long waves spare many workers their barriers, but must stay small beside the rows read so far. */
+/* Long waves spare many workers their barriers, but must stay small beside the rows. */
 static int64_t wave_bytes(const scanner *scan) {
     if (scan->consumer->wave_bytes)
         return scan->consumer->wave_bytes;
     int64_t ample = min_of((int64_t)scan->active_workers * WAVE_BYTES_PER_WORKER, MAX_WAVE_BYTES);
-    return min_of(ample, max_of(SMALL_WAVE_BYTES, scan->range.end / 64));
+    int64_t known_text = scan->input.seekable ? scan->input.size : scan->range.end;
+    return min_of(ample, max_of(SMALL_WAVE_BYTES, known_text / 64));
 }
 
 static text_block *block_of(scanner *scan, int64_t wave) {
@@ -70,6 +73,9 @@ static void serve_slot(scanner *scan, int slot, buffer *text) {
     row_batch *batch = &scan->slots[slot].batch;
     if (consumer->store && batch->row_count)
         consumer->store(consumer->context, slot, batch);
+    /* Otherwise every slot would come to hold room for the longest line. */
+    if (batch->entry_count > MOST_KEPT_ENTRIES)
+        buffer_release(&batch->entries);
     parse_chunk(chunk_of(scan, slot, text), batch);
     if (consumer->digest && batch->row_count && !consumer->digest(consumer->context, slot, batch))
         batch->failure = ENOMEM;
@@ -172,7 +178,8 @@ passel_status scan_file(const team *workers, const char *path, const row_consume
                         passel_error *error) {
     scanner scan = {.workers = workers, .consumer = consumer, .labelled = true};
     scan.active_workers = (int)min_of(workers->worker_count, SCAN_MAX_SLOTS);
-    scan.slot_count = (int)min_of((int64_t)scan.active_workers * SLOTS_PER_WORKER, SCAN_MAX_SLOTS);
+    scan.slot_count =
+        (int)min_of(scan.active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
     passel_status status = source_open(&scan.input, path, error);
     if (status)
         return status;
