@@ -86,6 +86,8 @@ static void check_plain(const passel_data *data, const char *path) {
                 cr_assert_fail("row %ld differs at index %ld", row, index);
         }
         at += strspn(at, " ");
+        if (*at == '#' || *at == 'q') /* a comment or a query id */
+            at += strcspn(at, "\n");
         cr_assert_eq(*at, '\n', "%s, row %ld", path, row);
     }
     cr_assert_eq(*at, 0);
