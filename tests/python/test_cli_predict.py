@@ -155,8 +155,9 @@ def test_memory_does_not_grow_with_the_stream(passel_binary, clean):
 
 def test_a_failed_write_is_reported(passel, clean):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
+    Path("rows").write_text(clean * 100)
     result = passel("predict", "model", "rows", "-o", "out", preexec_fn=limit_files)
     assert (result.returncode, result.stderr) == (1, "passel: cannot write out: File too large\n")
     assert not Path("out").exists()
