@@ -126,8 +126,5 @@ def failure(trials: list[Trial], give_up: float) -> tuple[Status, float]:
     """Why a search found nothing, and a time that was shown to be too short."""
     loose = [trial for trial in trials if trial.too_loose]
     longest = max((trial.seconds for trial in loose), default=trials[0].seconds)
-    slow = any(trial.seconds >= give_up for trial in trials)
-    if len(loose) > 1:
-        before, after = loose[-2:]
-        slow = (slow or outpaced(before, after, give_up)) and not stalled(before, after)
-    return Status.TOO_SLOW if slow else Status.NOT_ACCURATE, longest
+    slow = any(trial.seconds >= give_up for trial in trials) or outpaced(loose, give_up)
+    return Status.TOO_SLOW if slow and not stalled(loose) else Status.NOT_ACCURATE, longest

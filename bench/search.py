@@ -78,15 +78,22 @@ class Iterations:
 Knob = Tolerance | Iterations
 
 
-def stalled(before: Trial, after: Trial) -> bool:
-    """Whether more work left a small error as it was: the solver is at another optimum."""
-    if before.error is None or after.error is None or before.error == after.error:
-        return False
-    return after.error < 1e-2 and math.isclose(before.error, after.error, rel_tol=0.03)
+def stalled(loose: list[Trial]) -> bool:
+    """Whether much more work left a small error as it was: the solver is at another optimum."""
+    return any(
+        (loose[-1].error or 0) < 1e-2
+        and abs(before.digits_short - loose[-1].digits_short) < 0.01
+        and before.error != loose[-1].error  # or else it is the same fit, timed twice
+        and 1.5 * before.seconds <= loose[-1].seconds
+        for before in loose[:-1]
+    )
 
 
-def outpaced(before: Trial, after: Trial, give_up: float) -> bool:
+def outpaced(loose: list[Trial], give_up: float) -> bool:
     """Whether a solver that is still far off would, at its latest pace, take twice too long."""
+    if len(loose) < 2:
+        return False
+    before, after = loose[-2:]
     spent = after.seconds - before.seconds
     if (after.error or 0) < FAR_OFF or after.seconds < give_up / 4 or spent < after.seconds / 3:
         return False
@@ -115,9 +122,7 @@ def next_value(loose: list[Trial], tight: Trial | None, knob: Knob, give_up: flo
         # A peer that is known to be behind needs less exact a time.
         if last.seconds >= (0.7 if last.seconds >= give_up else 0.95) * tight.seconds:
             return None
-    elif last.seconds >= give_up or (
-        len(loose) > 1 and (stalled(loose[-2], last) or outpaced(loose[-2], last, give_up))
-    ):
+    elif last.seconds >= give_up or stalled(loose) or outpaced(loose, give_up):
         return None
     return between(last, tight, knob) if tight else knob.tighter(last, give_up)
 

@@ -56,3 +56,11 @@ def test_a_peer_at_another_optimum_is_not_accurate():
     trials = search(solver(1, lambda count: count, floor=1e-5), Iterations("", 3), give_up=100)
     assert loosest_accurate(trials) is None
     assert failure(trials, give_up=100)[0] is Status.NOT_ACCURATE
+
+
+def test_settings_that_stop_at_the_same_step_are_no_stall():
+    def attempt(tolerance):
+        steps = 1 if tolerance > 0.2 else 2
+        return Trial(tolerance, steps, (2e-6 if steps == 1 else 9e-7) + tolerance * 1e-12)
+
+    assert loosest_accurate(search(attempt, Tolerance("", 1), give_up=100)).seconds == 2
