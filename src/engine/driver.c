@@ -89,8 +89,9 @@ static passel_status run_rule(const drive *job, const rule *chosen, drive_result
     rule_setting setting = {.task = job->task,
                             .sweep = job->sweep,
                             .seating = &job->chosen->seating,
-                            .squared_norm = job->chosen->squared_norm,
-                            .warm = result->epochs > 0};
+                            .scale = job->chosen->scale,
+                            .warm = result->epochs > 0,
+                            .last_resort = !job->chosen->fallback};
     result->last_rule = chosen;
     passel_status status = chosen->start(state, &setting, error);
     if (status == PASSEL_OK)

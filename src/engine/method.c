@@ -88,7 +88,7 @@ static int choose_replicas(const problem *task, const passel_options *options, i
  * only with that of the features which its block leaves out. */
 static passel_status choose_rule(problem *task, method *chosen, passel_error *error) {
     const sparse_rows *rows = task->rows;
-    double stiffness = task->c * 0.15 * chosen->squared_norm;
+    double stiffness = task->c * 0.15 * chosen->scale.squared_norm;
     double digits = fmin(12, fmax(2, -log10(task->tolerance)));
     double strength = momentum_strength(stiffness * chosen->seating.replica_count);
     double epoch_cost = 1.3 * (double)rows_nonzeros(rows) + 45 * (double)rows->count +
@@ -103,7 +103,7 @@ static passel_status choose_rule(problem *task, method *chosen, passel_error *er
     if (order < rows->column_count)
         newton_cost += sweep_cost(rows) * 8 * digits * sqrt(1 + stiffness * light_share);
     TRACE("dual %.3g newton %.3g order %d light %.3g norm %.3g\n", dual_cost, newton_cost, order,
-          light_share, chosen->squared_norm);
+          light_share, chosen->scale.squared_norm);
     /* Any rule is instant on a tiny problem, and Newton's last step ends far inside the tolerance.
      */
     bool tiny = newton_cost < 2e6;
@@ -120,7 +120,7 @@ passel_status method_choose(problem *task, const passel_options *options, method
     *chosen = (method){.name = "auto",
                        .exchange = "all-reduce",
                        .seating = plan_make(layout, replicas, by_domain, &task->memory),
-                       .squared_norm = sample_squared_norm(task)};
+                       .scale = sample_scale(task)};
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
     chosen->seating.repeatable = options->deterministic;

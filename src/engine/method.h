@@ -9,7 +9,7 @@ typedef struct {
     const rule *first_rule;
     const rule *fallback; /* takes over if the first rule stalls; may be NULL */
     plan seating;
-    double squared_norm; /* of a typical row */
+    row_scale scale;
 } method;
 
 passel_status method_check(const passel_layout *layout, const passel_options *options,

@@ -3,14 +3,16 @@
 #define PASSEL_ENGINE_RULE_H
 
 #include "engine/plan.h"
+#include "solvers/sample.h"
 #include "solvers/sweep.h"
 
 typedef struct {
     problem *task;
     sweeper *sweep;
     const plan *seating;
-    double squared_norm; /* of a typical row */
-    bool warm;           /* another rule has left weights in the problem */
+    row_scale scale;
+    bool warm;        /* another rule has left weights in the problem */
+    bool last_resort; /* no other rule takes over if this one stalls */
 } rule_setting;
 
 typedef struct {

@@ -8,8 +8,8 @@
 #include "engine/replicas.h"
 #include "engine/rule.h"
 #include "solvers/dual_ascent.h"
+#include "solvers/logistic.h"
 #include "solvers/momentum.h"
-#include "solvers/sample.h"
 
 #include <math.h>
 
@@ -20,14 +20,14 @@ typedef struct {
     ascent_epoch ascent;
     int64_t epochs;
 
-    momentum_step momentum;
+    momentum_control momentum;
     float *settled, *centre;
     const float *merged; /* the weights as of the last merge, before momentum moved them on */
-    bool uphill;
 
     double imbalance; /* sum(a y) */
     double softness, intercept_centre, merged_intercept;
 
+    double gaps_seen; /* ASCENT_GAPS of the last epoch */
     double gap_at_repair;
     stall_watch watch;
     arena memory;
@@ -40,13 +40,14 @@ static tally reset_logits(void *context, span part) {
     return (tally){0};
 }
 
-/* Soft enough to add little to a row's stiffness, yet far softer than the loss is in b. */
-static double intercept_softness(const dual_run *run, double strength, double curvature) {
+/* Makes the intercept move as easily as the weights do along the mean row. Where the rows are
+ * centred or C is small, it must still be far softer than the loss is in b. */
+static double intercept_softness(const dual_run *run, double curvature) {
     const problem *task = run->setting.task;
     if (!task->intercept)
         return 0;
-    double floor = TUNE("IF", 20) / (task->c * fmax(curvature, 1));
-    return fmax(TUNE("IB", 0.1) * run->setting.squared_norm / strength, floor);
+    return fmax(0.7 * run->setting.scale.mean_squared_norm / run->momentum.step.next_strength,
+                20 / (task->c * fmax(curvature, 1)));
 }
 
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
@@ -60,17 +61,15 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->centre = ARENA_ARRAY(&run->memory, float, task->rows->column_count);
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
-                                 .norm_cap = 30 * setting->squared_norm,
+                                 .norm_cap = 30 * setting->scale.squared_norm,
                                  .dot = seating->lock_free ? dot_shared : task->kernels->dot_float,
                                  .add = seating->lock_free ? add_shared : task->kernels->add_float};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
     for_rows(task, reset_logits, run);
-    const double first_curvature = TUNE("A0", 0.15);
-    run->momentum.next_strength = momentum_strength(task->c * seating->replica_count *
-                                                    first_curvature * setting->squared_norm);
-    run->softness = intercept_softness(run, run->momentum.next_strength,
-                                       first_curvature * (double)task->rows->count);
+    run->momentum = momentum_start(task->c * seating->replica_count * TYPICAL_CURVATURE *
+                                   setting->scale.squared_norm);
+    run->softness = intercept_softness(run, TYPICAL_CURVATURE * (double)task->rows->count);
     run->intercept_centre = run->merged_intercept = problem_base_intercept(task);
     run->gap_at_repair = 1;
     return PASSEL_OK;
@@ -89,8 +88,8 @@ static tally update_rows(dual_run *run) {
     problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
     int intercepts = seating->lock_free ? seating->worker_count : seating->replica_count;
-    run->momentum.strength = run->momentum.next_strength;
-    run->ascent.reach = task->c * seating->replica_count / run->momentum.strength;
+
+    run->ascent.reach = task->c * seating->replica_count / run->momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * run->softness;
     run->ascent.intercept = run->intercept_centre + run->softness * task->c * run->imbalance;
     deal_shuffle(&run->deal, run->epochs++);
@@ -102,47 +101,46 @@ static tally update_rows(dual_run *run) {
     return found;
 }
 
-static void choose_momentum(dual_run *run, const tally *rows) {
-    momentum_step *step = &run->momentum;
-    double stiffness = run->setting.task->c * run->setting.seating->replica_count *
-                       rows->sum[ASCENT_STIFFNESS] / fmax(rows->sum[ASCENT_CURVATURE], 1e-200);
-    step->next_strength = momentum_strength(stiffness);
-    bool has_history = step->strength > 1 && !run->uphill;
-    step->inertia = has_history ? momentum_inertia(step->next_strength) : 0;
-}
-
 static void move_weights(void *context, span features, float *weights, tally *found) {
     const dual_run *run = context;
-    momentum_apply(run->momentum, span_size(features), weights, run->settled + features.begin,
+    momentum_apply(run->momentum.step, span_size(features), weights, run->settled + features.begin,
                    run->centre + features.begin, found);
 }
 
 static void move_intercept(dual_run *run, double curvature) {
     double intercept =
         run->intercept_centre + run->softness * run->setting.task->c * run->imbalance;
-    run->intercept_centre = intercept + run->momentum.inertia * (intercept - run->merged_intercept);
+    run->intercept_centre =
+        intercept + run->momentum.step.inertia * (intercept - run->merged_intercept);
     run->merged_intercept = intercept;
-    run->softness = intercept_softness(run, run->momentum.next_strength, curvature);
+    run->softness = intercept_softness(run, curvature);
 }
 
-static double estimate_gap(dual_run *run, const tally *weights, double *objective) {
-    problem *task = run->setting.task;
-    sampled_gap rows = sample_gap(task, run->merged, run->merged_intercept, run->epochs);
-    /* Balancing the classes moves u by the imbalance times the mean row, which is a short one. */
+/* Estimates the relative gap from what the epoch computed anyway, and steers the next by it. */
+static double review_epoch(dual_run *run, const tally *rows, const tally *weights) {
+    const problem *task = run->setting.task;
+    /* Each row's gap was seen before its update, so go on at the last epoch's rate. */
+    double seen = rows->sum[ASCENT_GAPS], fall = fmin(1, seen / run->gaps_seen);
+    double row_gaps = task->c * seen * fmin(1, TUNE("LEAD", 1.5) * fall),
+           lag = weights->sum[MOMENTUM_LAG] / 2;
+    run->gaps_seen = seen;
+    run->ascent.negligible_gap =
+        run->epochs > 1 ? TUNE("SKIP", 0.1) * fall * seen / (double)task->rows->count : 0;
+    momentum_observe(&run->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
+    /* Balancing the classes moves u by the imbalance times the mean row. */
     double imbalance = task->intercept ? task->c * run->imbalance : 0;
-    double shift = TUNE("SH", 0.05) * imbalance * imbalance * run->setting.squared_norm;
-    *objective = rows.loss + weights->sum[MOMENTUM_SQUARES] / 2;
-    TRACE("dual %ld rho %.3g rows %.2e lag %.2e shift %.2e b %.4f %s", run->epochs,
-          run->momentum.strength, rows.row_gaps / *objective,
-          weights->sum[MOMENTUM_LAG] / 2 / *objective, shift / 2 / *objective,
-          run->merged_intercept, run->uphill ? "UP" : "");
-    return (rows.row_gaps + (weights->sum[MOMENTUM_LAG] + shift) / 2) / *objective;
+    double shift = imbalance * imbalance * run->setting.scale.mean_squared_norm / 2;
+    double objective = task->c * rows->sum[ASCENT_LOSS] + weights->sum[MOMENTUM_SQUARES] / 2;
+    TRACE("dual %ld rho %.3g rows %.2e lag %.2e shift %.2e b %.4f\n", run->epochs,
+          run->momentum.step.strength, row_gaps / objective, lag / objective, shift / objective,
+          run->merged_intercept);
+    return (row_gaps + lag + shift) / objective;
 }
 
 static void rebuild_weights(void *context, span features, float *weights, tally *found) {
     (void)found;
     const dual_run *run = context;
-    double strength = run->momentum.next_strength, c = run->setting.task->c;
+    double strength = run->momentum.step.next_strength, c = run->setting.task->c;
     for (int64_t j = features.begin; j < features.end; j++) {
         double pull = strength > 1 ? (strength - 1) * run->centre[j] : 0;
         weights[j - features.begin] = (float)((c * run->setting.sweep->total[j] + pull) / strength);
@@ -163,22 +161,19 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     dual_run *run = state;
     const problem *task = run->setting.task;
     tally rows = update_rows(run);
-    choose_momentum(run, &rows);
+    momentum_plan(&run->momentum, task->c * run->setting.seating->replica_count *
+                                      rows.sum[ASCENT_STIFFNESS] /
+                                      fmax(rows.sum[ASCENT_GAPS], 1e-200));
     tally weights = replicas_all_reduce(&run->replicas, move_weights, run);
     move_intercept(run, rows.sum[ASCENT_CURVATURE]);
-    run->merged = momentum_is_on(run->momentum) ? run->settled : run->replicas.view[0];
-    run->uphill = weights.sum[MOMENTUM_UPHILL] > 0 && TUNE("RS", 1) > 0;
-    double objective = 0;
-    outcome->gap = estimate_gap(run, &weights, &objective);
-    TRACE(" online %.2e\n", task->c * rows.sum[ASCENT_GAPS] / objective);
-    run->ascent.negligible_gap =
-        TUNE("SKIP", 0.02) * fmin(rows.sum[ASCENT_GAPS], 10 * outcome->gap * objective / task->c) /
-        (double)task->rows->count;
+    run->merged = momentum_is_on(run->momentum.step) ? run->settled : run->replicas.view[0];
+    outcome->gap = review_epoch(run, &rows, &weights);
     if (run->setting.seating->lock_free && outcome->gap < run->gap_at_repair / 30) {
         repair(run);
         run->gap_at_repair = outcome->gap;
     }
-    double patience = 30 + 6 * sqrt(fmin(run->momentum.strength, 1e4));
+    double patience = (20 + 2 * sqrt(fmin(run->momentum.step.strength, 1e4))) *
+                      (run->setting.last_resort ? 5 : 1);
     outcome->stalled = !isfinite(outcome->gap) ||
                        (double)stall_wait(&run->watch, outcome->gap + 1e-15, 0.5) > patience;
     return PASSEL_OK;

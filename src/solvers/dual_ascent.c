@@ -1,6 +1,5 @@
 #include "solvers/dual_ascent.h"
 
-#include "base/tune.h"
 #include "solvers/logistic.h"
 
 /* Blocks come in random order, which no hardware prefetcher foresees. */
@@ -32,6 +31,12 @@ static inline double rough_row_gap(logistic_dual at, double margin) {
     return (at.dual - sigmoid(-margin)) * excess / 2;
 }
 
+/* The loss at the margin that suits the dual, to within 3%. */
+static inline double rough_loss(logistic_dual at) {
+    double small = at.logit > 0 ? 1 - at.dual : at.dual;
+    return (at.logit > 0 ? at.logit : 0) + small * (1 + 0.72 * small);
+}
+
 static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i, tally *found) {
     const problem *task = epoch->task;
     sparse_row row = row_at(task->rows, i);
@@ -42,7 +47,7 @@ static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i,
         task->squared_norm[i] = task->kernels->squared_norm(&row);
     double squared_norm = task->squared_norm[i];
     logistic_dual at = {sign * task->dual[i], epoch->logit[i]};
-    double gap = rough_row_gap(at, margin), curvature = at.dual * (1 - at.dual);
+    double gap = rough_row_gap(at, margin);
     if (gap >= epoch->negligible_gap) {
         logistic_dual next =
             logistic_dual_step(at, margin, epoch->reach * squared_norm + epoch->intercept_reach);
@@ -50,13 +55,17 @@ static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i,
         epoch->add(&row, (float)(change * epoch->reach), view);
         task->dual[i] = sign * next.dual;
         epoch->logit[i] = (float)next.logit;
-        curvature = next.dual * (1 - next.dual);
+        at = next;
         found->sum[ASCENT_IMBALANCE] += change;
     }
     found->sum[ASCENT_GAPS] += gap;
+    found->sum[ASCENT_LOSS] += rough_loss(at);
+    double curvature = at.dual * (1 - at.dual);
     found->sum[ASCENT_CURVATURE] += curvature;
-    found->sum[ASCENT_STIFFNESS] +=
-        curvature * curvature * (squared_norm < epoch->norm_cap ? squared_norm : epoch->norm_cap);
+    double stiffness =
+        curvature * (squared_norm < epoch->norm_cap ? squared_norm : epoch->norm_cap);
+    found->sum[ASCENT_STIFFNESS] += gap * stiffness;
+
     found->sum[ASCENT_VISITS] += (double)row.length;
 }
 

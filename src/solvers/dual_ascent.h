@@ -21,7 +21,8 @@ enum {
     ASCENT_IMBALANCE, /* the change of sum(a y) */
     ASCENT_GAPS,      /* about the rows' gaps, each as it was when visited */
     ASCENT_CURVATURE, /* sum of a(1 - a) */
-    ASCENT_STIFFNESS, /* sum of (a(1 - a))^2 * |x|^2 */
+    ASCENT_STIFFNESS, /* sum of gap * a(1 - a) * |x|^2 */
+    ASCENT_LOSS,
     ASCENT_VISITS,
 };
 

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* A guess at a(1 - a) for the rows that matter, before any has been seen. */
+#define TYPICAL_CURVATURE 0.1
+
 static inline double sigmoid(double logit) {
     return 1 / (1 + exp(-logit));
 }

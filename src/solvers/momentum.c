@@ -1,16 +1,44 @@
 #include "solvers/momentum.h"
 
-#include "base/tune.h"
-
 #include <math.h>
 
 double momentum_strength(double stiffness) {
-    double strength = TUNE("KC", 0.45) * stiffness;
-    return strength > TUNE("KMIN", 1.3) ? strength : 1;
+    /* Less than this does not repay the longer merge. */
+    return 0.6 * stiffness > 1.3 ? 0.6 * stiffness : 1;
 }
 
-double momentum_inertia(double strength) {
-    return TUNE("BS", 1) * (sqrt(strength) - 1) / (sqrt(strength) + 1);
+momentum_control momentum_start(double stiffness) {
+    double strength = momentum_strength(stiffness);
+    return (momentum_control){.step = {strength, strength, 0},
+                              .stiffness = stiffness,
+                              .balance = 1,
+                              .damping = 1,
+                              .best_gap = INFINITY};
+}
+
+void momentum_plan(momentum_control *control, double stiffness) {
+    momentum_step *step = &control->step;
+    double smoothing = control->epochs++ == 0 ? 1 : 0.3;
+    control->stiffness =
+        pow(control->stiffness, 1 - smoothing) * pow(fmax(stiffness, 1e-3), smoothing);
+    step->strength = step->next_strength;
+    step->next_strength = momentum_strength(control->stiffness * control->balance);
+    double friction = 2 * control->damping / (sqrt(step->next_strength) + 1);
+    step->inertia = step->strength > 1 && !control->restart ? fmax(0, 1 - friction) : 0;
+}
+
+void momentum_observe(momentum_control *control, double row_gaps, double lag, double uphill) {
+    if (control->step.strength == 1 || control->epochs < 2)
+        return;
+    /* More strength makes the rows' steps easier, and the centre slower to follow. */
+    double ratio = fmin(10, fmax(0.1, 0.7 * row_gaps / lag));
+    control->balance = fmin(3, fmax(0.3, control->balance * pow(ratio, 0.08)));
+    /* A few rows far stiffer than the rest answer the momentum late, and set it swinging. */
+    bool swinging = row_gaps + lag > 1.5 * control->best_gap;
+    control->damping = swinging ? 1.5 * control->damping : fmax(1, 0.98 * control->damping);
+    control->best_gap =
+        swinging || control->epochs < 4 ? INFINITY : fmin(control->best_gap, row_gaps + lag);
+    control->restart = swinging || uphill > 0;
 }
 
 static float sum_of_squares(int64_t count, const float *weights) {

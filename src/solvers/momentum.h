@@ -12,9 +12,25 @@ typedef struct {
     double inertia;                 /* the share of the last change to go on by */
 } momentum_step;
 
-/* The strength for rows of this mean stiffness, C * replicas * a(1 - a) * |x|^2. */
+/* The strength for rows of this stiffness, C * replicas * a(1 - a) * |x|^2. */
 double momentum_strength(double stiffness);
-double momentum_inertia(double strength);
+
+/* Sets the momentum from what the epochs show. */
+typedef struct {
+    momentum_step step;
+    double stiffness; /* smoothed over the epochs */
+    double balance;   /* scales the strength, to keep the two parts of the gap alike */
+    double damping;   /* at least 1; scales the inertia's distance from 1 */
+    double best_gap;  /* since the last restart */
+    bool restart;
+    int64_t epochs;
+} momentum_control;
+
+momentum_control momentum_start(double stiffness);
+/* Before a merge, given the stiffness of the rows that hold the gap. */
+void momentum_plan(momentum_control *control, double stiffness);
+/* After a merge, given the rows' part of the gap, the part |w - u|^2 / 2, and MOMENTUM_UPHILL. */
+void momentum_observe(momentum_control *control, double row_gaps, double lag, double uphill);
 
 static inline bool momentum_is_on(momentum_step step) {
     return step.strength > 1 || step.next_strength > 1;

@@ -1,12 +1,11 @@
 #include "solvers/sample.h"
 
 #include "base/error.h"
-#include "base/random.h"
-#include "solvers/logistic.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { NORM_ROWS = 128, COLUMN_ROWS = 512, GAP_ROWS = 512, COLUMN_BUCKETS = 1 << 14 };
+enum { NORM_ROWS = 128, SKETCH_BUCKETS = 1024, COLUMN_ROWS = 512, COLUMN_BUCKETS = 1 << 14 };
 
 /* Multiples of the golden ratio spread evenly, and match no period of the rows. */
 static int64_t sampled_row(const problem *task, int64_t ordinal) {
@@ -19,17 +18,41 @@ static int descending(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-double sample_squared_norm(problem *task) {
-    double norms[NORM_ROWS], sum = 0;
+/* The mean product of two different rows, from a sketch of the rows' sum: each column goes to a
+ * bucket, with a sign, by a hash. Rows above `norm_cap` are left out. */
+static double mean_product(const problem *task, double norm_cap) {
+    double sketch[SKETCH_BUCKETS] = {0}, products = 0, count = 0;
+    for (int k = 0; k < NORM_ROWS; k++) {
+        sparse_row row = row_at(task->rows, sampled_row(task, k));
+        double squared_norm = task->kernels->squared_norm(&row);
+        if (squared_norm > norm_cap)
+            continue;
+        for (int64_t at = 0; at < row.length; at++) {
+            uint64_t hash = row.column[at] * 0xD6E8FEB86659FD93U;
+            sketch[(hash >> 40) % SKETCH_BUCKETS] +=
+                (hash >> 63 ? 1.0 : -1.0) * row_value(&row, at);
+        }
+        products -= squared_norm;
+        count++;
+    }
+    for (int k = 0; k < SKETCH_BUCKETS; k++)
+        products += sketch[k] * sketch[k];
+    return products / (count * (count - 1));
+}
+
+row_scale sample_scale(problem *task) {
+    double norms[NORM_ROWS];
     for (int k = 0; k < NORM_ROWS; k++) {
         sparse_row row = row_at(task->rows, sampled_row(task, k));
         norms[k] = task->kernels->squared_norm(&row);
-        task->visits += (double)row.length;
+        task->visits += 2 * (double)row.length;
     }
     qsort(norms, NORM_ROWS, sizeof *norms, descending);
+    row_scale scale = {0};
     for (int k = 0; k < NORM_ROWS; k++)
-        sum += fmin(norms[k], norms[2]);
-    return sum / NORM_ROWS;
+        scale.squared_norm += fmin(norms[k], norms[2]) / NORM_ROWS;
+    scale.mean_squared_norm = fmax(mean_product(task, norms[2]), scale.squared_norm / 300);
+    return scale;
 }
 
 passel_status sample_light_share(problem *task, int heavy, double *share, passel_error *error) {
@@ -51,39 +74,4 @@ passel_status sample_light_share(problem *task, int heavy, double *share, passel
     *share = sums[1] > 0 ? sums[1] / (sums[0] + sums[1]) : 0;
     free(mass);
     return PASSEL_OK;
-}
-
-typedef struct {
-    const problem *task;
-    const float *weights;
-    double intercept;
-    span ordinals;
-} gap_sample;
-
-static void judge_sample(void *context, int worker) {
-    const gap_sample *job = context;
-    const problem *task = job->task;
-    span own = span_part(job->ordinals, worker, task->workers->worker_count);
-    tally found = {0};
-    for (int64_t k = own.begin; k < own.end; k++) {
-        int64_t i = sampled_row(task, k);
-        sparse_row row = row_at(task->rows, i);
-        double margin =
-            task->sign[i] * (task->kernels->dot_float(&row, job->weights) + job->intercept);
-        double loss = logistic_at(margin).loss, dual = fabs(task->dual[i]);
-        found.sum[0] += loss;
-        found.sum[1] += logistic_row_gap(loss, margin, dual, logistic_entropy(dual));
-        found.sum[2] += (double)row.length;
-    }
-    task->tallies[worker] = found;
-}
-
-sampled_gap sample_gap(problem *task, const float *weights, double intercept, int64_t draw) {
-    int64_t count = min_of(task->rows->count, GAP_ROWS + task->rows->count / 256);
-    gap_sample job = {task, weights, intercept, {draw * count, (draw + 1) * count}};
-    team_run(task->workers, judge_sample, &job);
-    tally found = problem_total(task);
-    task->visits += found.sum[2];
-    double scale = task->c * (double)task->rows->count / (double)count;
-    return (sampled_gap){scale * found.sum[0], scale * fabs(found.sum[1])};
 }

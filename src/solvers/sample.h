@@ -4,16 +4,14 @@
 
 #include "solvers/problem.h"
 
-/* The mean squared norm of a row, with outliers cut down. */
-double sample_squared_norm(problem *task);
+/* With outliers cut down. */
+typedef struct {
+    double squared_norm;      /* of a row, on average */
+    double mean_squared_norm; /* of the mean row */
+} row_scale;
+
+row_scale sample_scale(problem *task);
 /* The share of the squared values that lies outside the `heavy` columns that have most of them. */
 passel_status sample_light_share(problem *task, int heavy, double *share, passel_error *error);
-
-typedef struct {
-    double loss, row_gaps; /* scaled to all rows, and times C */
-} sampled_gap;
-
-/* For these weights against the problem's duals. Each `draw` takes other rows. */
-sampled_gap sample_gap(problem *task, const float *weights, double intercept, int64_t draw);
 
 #endif
