@@ -100,7 +100,7 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     method chosen;
     drive job = {options, &task, &sweep, &chosen, start_time};
     bool failed = make_model(&job, data, model, error) || problem_start(&task, error) ||
-                  sweep_start(&sweep, &task, error) ||
+                  sweep_start(&sweep, &task, sweep_affordable_copies(&task), error) ||
                   method_choose(&task, options, &chosen, error) ||
                   train_vectors(&job, data, *model, report, error);
     if (failed) {

@@ -45,12 +45,14 @@ static double **take_copies(sweeper *sweep) {
     return copies;
 }
 
-passel_status sweep_start(sweeper *sweep, problem *task, passel_error *error) {
+int sweep_affordable_copies(const problem *task) {
     int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
-    int64_t copies = min_of(task->workers->worker_count, 1 + problem_spare_bytes(task) / 3 / bytes);
-    if (getenv("COPIES"))
-        copies = atoi(getenv("COPIES"));
-    *sweep = (sweeper){.task = task, .copy_count = (int)copies};
+    if (getenv("COPIES")) return atoi(getenv("COPIES"));
+    return (int)min_of(task->workers->worker_count, 1 + problem_spare_bytes(task) / 3 / bytes);
+}
+
+passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error) {
+    *sweep = (sweeper){.task = task, .copy_count = copies};
     sweep->copy = take_copies(sweep);
     sweep->column_cuts = ARENA_ARRAY(&task->memory, uint32_t, SWEEP_CUTS + 1);
     if (task->memory.failed)

@@ -1,0 +1,94 @@
+#include "base/random.h"
+#include "engine/deal.h"
+#include "toy.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+Test(deal, a_keyed_permutation_hits_every_place_once) {
+    const int counts[] = {1, 2, 3, 4, 5, 16, 17, 255, 256, 1000};
+    for (size_t k = 0; k < COUNT_OF(counts); k++) {
+        int hits[1000] = {0}, moved = 0, once = 0;
+        for (int position = 0; position < counts[k]; position++) {
+            int64_t place = random_permuted(0x123456789ABCDEFU * (k + 1), position, counts[k]);
+            hits[place]++;
+            moved += place != position;
+        }
+        for (int place = 0; place < counts[k]; place++)
+            once += hits[place] == 1;
+        cr_assert_eq(once, counts[k]);
+        cr_assert_geq(moved, counts[k] - 6);
+    }
+}
+
+/* Seven workers in three domains of unlike size, and a domain without any. */
+static const passel_domain DOMAINS[] = {{.first_worker = 0, .worker_count = 4},
+                                        {.first_worker = 4, .worker_count = 0},
+                                        {.first_worker = 4, .worker_count = 1},
+                                        {.first_worker = 5, .worker_count = 2}};
+static const passel_layout LAYOUT = {.domain_count = 4, .domains = DOMAINS, .worker_count = 7};
+
+Test(plan, replicas_stay_inside_domains_and_all_have_workers) {
+    for (int replicas = 1; replicas <= 7; replicas++) {
+        arena memory = {0};
+        plan made = plan_make(&LAYOUT, replicas, true, &memory);
+        cr_assert_eq(made.agent_count, replicas < 3 ? replicas : 3);
+        cr_assert_eq(made.posts[0].replica, 0);
+        cr_assert_eq(made.posts[6].replica, replicas - 1);
+        for (int worker = 1; worker < 7; worker++) {
+            int step = made.posts[worker].replica - made.posts[worker - 1].replica;
+            bool new_domain = worker == 4 || worker == 5;
+            cr_assert(step == 1 || (step == 0 && !(new_domain && replicas >= 3)));
+        }
+        arena_release(&memory);
+    }
+}
+
+enum { ROWS = 20011 };
+
+/* Returns the rows that went to a worker outside their shard's agent. */
+static int64_t check_epoch(const dealer *deal, int *taker) {
+    const plan *seating = deal->seating;
+    int64_t dealt_rows = 0, lent = 0;
+    for (int i = 0; i < ROWS; i++)
+        taker[i] = -1;
+    for (int worker = 0; worker < 7; worker++) {
+        span home = seating->agents[seating->posts[worker].agent].workers;
+        for (hand dealt = {0}; deal_next(deal, worker, &dealt);) {
+            for (int k = 0; k < dealt.count; k++) {
+                for (int64_t i = dealt.blocks[k].begin; i < dealt.blocks[k].end; i++) {
+                    dealt_rows += taker[i] == -1 ? 1 : ROWS;
+                    taker[i] = worker;
+                    lent += i < deal->task->first_row[home.begin] ||
+                            i >= deal->task->first_row[home.end];
+                }
+            }
+        }
+    }
+    cr_assert_eq(dealt_rows, ROWS);
+    return lent;
+}
+
+Test(deal, each_row_goes_once_to_a_worker_that_changes) {
+    toy made = toy_make((toy_recipe){1, ROWS, 4, 0.5});
+    toy_bench bench;
+    toy_bench_open(&bench, &made, (toy_goal){1, true, 1}, NULL, 7);
+    static int first[ROWS], second[ROWS];
+    for (int variant = 0; variant < 28; variant++) {
+        plan seating = plan_make(&LAYOUT, 1 + variant % 7, true, &bench.task.memory);
+        seating.lock_free = variant / 7 % 2;
+        dealer deal;
+        deal_start(&deal, &bench.task, &seating, &bench.task.memory);
+        deal.stealing = variant >= 14;
+        deal_shuffle(&deal, 0);
+        cr_assert_leq(check_epoch(&deal, first), ROWS / 4);
+        deal_shuffle(&deal, 1);
+        check_epoch(&deal, second);
+        int moved = 0;
+        for (int i = 0; i < ROWS; i++)
+            moved += seating.posts[first[i]].replica != seating.posts[second[i]].replica;
+        cr_assert(seating.replica_count == 1 || moved > ROWS / 10, "variant %d", variant);
+    }
+    toy_bench_close(&bench);
+    toy_free(&made);
+}

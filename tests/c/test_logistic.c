@@ -1,0 +1,43 @@
+#include "base/random.h"
+#include "solvers/logistic.h"
+
+#include <criterion/criterion.h>
+
+Test(logistic, matches_closed_forms) {
+    logistic_point even = logistic_at(0), three_to_one = logistic_at(log(3));
+    cr_assert_float_eq(even.loss, log(2), 1e-15);
+    cr_assert_float_eq(even.curvature, 0.25, 1e-15);
+    cr_assert_float_eq(three_to_one.loss, log(4.0 / 3), 1e-15);
+    cr_assert_float_eq(three_to_one.dual, 0.25, 1e-15);
+    cr_assert_float_eq(logistic_at(-1e300).loss, 1e300, 1e285);
+    cr_assert_float_eq(logistic_at(50).loss / exp(-50), 1, 1e-14);
+}
+
+/* What a dual step maximises. */
+static long double gain(double from, double to, double margin, double stiffness) {
+    long double change = (long double)to - from;
+    return logistic_entropy(to) - logistic_entropy(from) - margin * change -
+           stiffness * change * change / 2;
+}
+
+static double best_dual(double from, double margin, double stiffness) {
+    double low = -800, high = 800;
+    for (int halving = 0; halving < 80; halving++) {
+        double logit = (low + high) / 2;
+        *(logit + margin + stiffness * (sigmoid(logit) - from) > 0 ? &high : &low) = logit;
+    }
+    return sigmoid(low);
+}
+
+Test(logistic, a_dual_step_gets_nearly_all_of_the_gain) {
+    random_stream stream = random_open(1, 0);
+    for (int trial = 0; trial < 20000; trial++) {
+        double logit = 60 * random_unit(&stream) - 40;
+        double margin = (2 * random_unit(&stream) - 1) * pow(10, 4 * random_unit(&stream) - 2);
+        double stiffness = pow(10, 14 * random_unit(&stream) - 4), from = sigmoid(logit);
+        double to = logistic_dual_step((logistic_dual){from, logit}, margin, stiffness).dual;
+        long double best = gain(from, best_dual(from, margin, stiffness), margin, stiffness);
+        if (!(gain(from, to, margin, stiffness) >= 0.97 * best - 1e-14))
+            cr_assert_fail("logit %g, margin %g, stiffness %g", logit, margin, stiffness);
+    }
+}

@@ -1,0 +1,169 @@
+#include "toy.h"
+
+#include "base/random.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ORDER = TOY_MAX_FEATURES + 1 };
+
+toy toy_from_dense(int rows, int features, const float *values, const double *labels) {
+    toy made = {0};
+    int64_t *start = ARENA_ARRAY(&made.memory, int64_t, rows + 1), count = 0;
+    uint32_t *column = ARENA_ARRAY(&made.memory, uint32_t, (int64_t)rows * features);
+    float *value = ARENA_ARRAY(&made.memory, float, (int64_t)rows *features);
+    double *label = ARENA_ARRAY(&made.memory, double, rows);
+    bool ones = true;
+    for (int i = 0; i < rows; i++) {
+        for (int j = 0; j < features; j++) {
+            if (values[i * features + j] == 0)
+                continue;
+            column[count] = j;
+            value[count] = values[i * features + j];
+            ones &= value[count++] == 1;
+        }
+        start[i + 1] = count;
+        label[i] = labels[i];
+    }
+    made.data = (passel_data){.name = "toy",
+                              .rows = {rows, features, start, column, ones ? NULL : value},
+                              .label = label,
+                              .features = features_create(features)};
+    for (int j = 0; j < features; j++)
+        made.data.features->index[j] = j;
+    return made;
+}
+
+toy toy_make(toy_recipe recipe) {
+    random_stream stream = random_open(recipe.seed, 7);
+    float *values = calloc((size_t)recipe.rows * recipe.features + 1, sizeof *values);
+    double *labels = calloc(recipe.rows, sizeof *labels);
+    for (int i = 0; i < recipe.rows; i++) {
+        float *row = values + (int64_t)i * recipe.features;
+        double score = 2 * random_unit(&stream) - 1.3;
+        for (int j = 0; j < recipe.features; j++) {
+            if (random_unit(&stream) < recipe.density)
+                row[j] = recipe.ones ? 1 : (float)(3 * random_unit(&stream) - 1);
+            score += row[j] * sin(j + 1);
+        }
+        if (recipe.big_column != 0)
+            row[0] = (float)(recipe.big_column * (1 + 0.01 * (random_unit(&stream) + score)));
+        bool positive = i < 2 ? i == 0 : score > 0;
+        labels[i] = positive ? 1 : -1;
+        if (recipe.classes)
+            labels[i] = (i < recipe.classes ? i : (int)fabs(2 * score)) % recipe.classes;
+    }
+    toy made = toy_from_dense(recipe.rows, recipe.features, values, labels);
+    free(values);
+    free(labels);
+    return made;
+}
+
+void toy_free(toy *made) {
+    features_release(made->data.features);
+    arena_release(&made->memory);
+}
+
+/* Fills x with row i times its sign, and returns the margin. */
+static long double signed_row(const toy *made, toy_goal goal, int64_t i, const long double *w,
+                              long double *x) {
+    const sparse_rows *rows = &made->data.rows;
+    long double sign = made->data.label[i] == goal.positive ? 1 : -1, margin = 0;
+    memset(x, 0, ORDER * sizeof *x);
+    for (int64_t k = rows->start[i]; k < rows->start[i + 1]; k++)
+        x[rows->column[k]] = sign * (rows->value ? rows->value[k] : 1);
+    x[rows->column_count] = goal.intercept ? sign : 0;
+    for (int64_t j = 0; j <= rows->column_count; j++)
+        margin += x[j] * w[j];
+    return margin;
+}
+
+static long double objective_at(const toy *made, toy_goal goal, const long double *w) {
+    long double total = 0, x[ORDER];
+    for (int64_t i = 0; i < made->data.rows.count; i++) {
+        long double margin = signed_row(made, goal, i, w, x);
+        total += goal.c * (margin < -100 ? -margin : log1pl(expl(-margin)));
+    }
+    for (int64_t j = 0; j < made->data.rows.column_count; j++)
+        total += w[j] * w[j] / 2;
+    return total;
+}
+
+long double toy_objective(const toy *made, toy_goal goal, const double *weights) {
+    long double w[ORDER] = {0};
+    for (int64_t j = 0; j <= made->data.rows.column_count; j++)
+        w[j] = weights[j];
+    return objective_at(made, goal, w);
+}
+
+/* Gauss-Jordan elimination on the Hessian, with minus the gradient as its last column. */
+static void newton_direction(const toy *made, toy_goal goal, const long double *w,
+                             long double *step) {
+    int size = (int)made->data.rows.column_count + goal.intercept;
+    long double system[ORDER][ORDER + 1] = {0}, x[ORDER];
+    for (int j = 0; j < made->data.rows.column_count; j++) {
+        system[j][j] = 1;
+        system[j][size] = -w[j];
+    }
+    for (int64_t i = 0; i < made->data.rows.count; i++) {
+        long double wrong = 1 / (1 + expl(signed_row(made, goal, i, w, x)));
+        for (int a = 0; a < size; a++) {
+            system[a][size] += goal.c * wrong * x[a];
+            for (int b = 0; b < size && x[a] != 0; b++)
+                system[a][b] += goal.c * wrong * (1 - wrong) * x[a] * x[b];
+        }
+    }
+    for (int pivot = 0; pivot < size; pivot++)
+        for (int a = 0; a < size; a++)
+            for (int b = size; a != pivot && b >= pivot; b--)
+                system[a][b] -= system[a][pivot] / system[pivot][pivot] * system[pivot][b];
+    for (int j = 0; j < size; j++)
+        step[j] = system[j][size] / system[j][j];
+}
+
+long double toy_optimum(const toy *made, toy_goal goal, double *weights) {
+    long double w[ORDER] = {0}, best = objective_at(made, goal, w);
+    for (int halvings = 0; halvings < 12;) {
+        long double step[ORDER] = {0}, next[ORDER];
+        newton_direction(made, goal, w, step);
+        for (halvings = 0; halvings < 12; halvings++) {
+            for (int j = 0; j < ORDER; j++)
+                next[j] = w[j] + ldexpl(step[j], -halvings);
+            long double objective = objective_at(made, goal, next);
+            if (objective < best) {
+                best = objective;
+                memcpy(w, next, sizeof w);
+                break;
+            }
+        }
+    }
+    for (int64_t j = 0; weights && j <= made->data.rows.column_count; j++)
+        weights[j] = (double)w[j];
+    return best;
+}
+
+void toy_bench_open(toy_bench *bench, const toy *made, toy_goal goal, const char *xml_path,
+                    int threads) {
+    passel_error error;
+    *bench = (toy_bench){.task = {.rows = &made->data.rows,
+                                  .kernels = kernels_best(true),
+                                  .workers = &bench->workers,
+                                  .c = goal.c,
+                                  .intercept = goal.intercept,
+                                  .tolerance = 1e-10,
+                                  .deadline = INFINITY}};
+    bool failed = passel_machine_open(xml_path, threads, &bench->machine, &error) ||
+                  team_start(&bench->workers, bench->machine, &error) ||
+                  problem_start(&bench->task, &error) ||
+                  sweep_start(&bench->sweep, &bench->task, threads, &error);
+    cr_assert(!failed, "%s", error.message);
+    problem_set_class(&bench->task, made->data.label, goal.positive, bench->weights);
+}
+
+void toy_bench_close(toy_bench *bench) {
+    arena_release(&bench->task.memory);
+    team_stop(&bench->workers);
+    passel_machine_free(bench->machine);
+}
