@@ -52,6 +52,11 @@ void *arena_take(arena *owner, int64_t count, size_t size) {
     return memory;
 }
 
+void arena_discard(void *array, size_t bytes) {
+    if (bytes >= MAP_FROM_BYTES)
+        madvise(array, bytes, MADV_DONTNEED);
+}
+
 void arena_release(arena *owner) {
     for (struct arena_block *block = owner->blocks, *next; block; block = next) {
         next = block->next;

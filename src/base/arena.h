@@ -15,6 +15,8 @@ typedef struct {
 /* Zeroed and aligned to a cache line, or NULL with `failed` set. Large arrays lie on untouched
  * huge pages, so they cost nothing until used, and land in the NUMA domain that writes first. */
 void *arena_take(arena *owner, int64_t count, size_t size);
+/* Lets the pages of a large array go to other uses. Its content is then undefined. */
+void arena_discard(void *array, size_t bytes);
 void arena_release(arena *owner);
 
 #define ARENA_ARRAY(owner, type, count) ((type *)arena_take(owner, count, sizeof(type)))

@@ -17,7 +17,7 @@ static int64_t blocks_in(const dealer *deal, span rows) {
 void deal_start(dealer *deal, const problem *task, const plan *seating, arena *memory) {
     *deal = (dealer){.task = task, .seating = seating};
     int64_t rows = task->rows->count / seating->worker_count / LEAST_BLOCKS_A_WORKER;
-    deal->block_rows = max_of(1, min_of((int64_t)TUNE("BLK", MOST_BLOCK_ROWS), rows));
+    deal->block_rows = max_of(1, min_of(MOST_BLOCK_ROWS, rows));
     for (int k = 0; k < seating->agent_count; k++) {
         const agent *owner = &seating->agents[k];
         int64_t workers = span_size(owner->workers);
@@ -41,9 +41,8 @@ void deal_shuffle(dealer *deal, int64_t epoch) {
 /* For each slot the lenders are a rotation of the workers, so every block is dealt exactly once. */
 static span block_in_slot(const dealer *deal, int64_t worker, int64_t slot) {
     const plan *seating = deal->seating;
-    if (seating->agent_count > 1 && slot % (int)TUNE("LENT", LENT_EVERY) == 0)
-        worker = (worker + (int64_t)(deal->key >> 40) + slot / (int)TUNE("LENT", LENT_EVERY)) %
-                 seating->worker_count;
+    if (seating->agent_count > 1 && slot % LENT_EVERY == 0)
+        worker = (worker + (int64_t)(deal->key >> 40) + slot / LENT_EVERY) % seating->worker_count;
     int owner = seating->posts[worker].agent;
     span workers = seating->agents[owner].workers, shard = shard_of(deal, &seating->agents[owner]);
     int64_t position = slot * span_size(workers) + worker - workers.begin;

@@ -49,6 +49,12 @@ static bool past_limits(const drive *job, const drive_result *result) {
     return result->epochs == job->options->max_epochs || clock_seconds() >= job->task->deadline;
 }
 
+/* Whether the first rule has overrun its forecast, and is not about to finish. */
+static bool over_budget(const drive *job, const drive_result *result, double gap) {
+    return job->chosen->fallback && result->last_rule != job->chosen->fallback &&
+           (double)result->epochs > job->chosen->epoch_budget && gap > 30 * job->options->tolerance;
+}
+
 static passel_status run_epochs(const drive *job, void *state, drive_result *result,
                                 passel_error *error) {
     const rule *current = result->last_rule;
@@ -62,6 +68,7 @@ static passel_status run_epochs(const drive *job, void *state, drive_result *res
         TRACE("   %.2f ms at %.2f\n", 1e3 * (clock_seconds() - t0),
               1e3 * (clock_seconds() - job->start_time));
         result->epochs++;
+        outcome.stalled |= over_budget(job, result, outcome.gap);
         bool hopeful = outcome.gap * caution <= tolerance, limited = past_limits(job, result);
         bool proven = hopeful || limited || outcome.stalled || job->options->prove_every_epoch;
         if (proven && prove(job, state, result, error))

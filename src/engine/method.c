@@ -2,9 +2,8 @@
 
 #include "base/error.h"
 #include "base/tune.h"
+#include "engine/forecast.h"
 #include "numa/machine.h"
-#include "solvers/curvature.h"
-#include "solvers/momentum.h"
 #include "solvers/sample.h"
 
 #include <math.h>
@@ -84,33 +83,6 @@ static int choose_replicas(const problem *task, const passel_options *options, i
     return (int)min_of(task->workers->worker_count, max_of(domains, affordable));
 }
 
-/* Compares the rules' modelled times. Both grow with the root of the rows' stiffness, but Newton's
- * only with that of the features which its block leaves out. */
-static passel_status choose_rule(problem *task, method *chosen, passel_error *error) {
-    const sparse_rows *rows = task->rows;
-    double stiffness = task->c * 0.15 * chosen->scale.squared_norm;
-    double digits = fmin(12, fmax(2, -log10(task->tolerance)));
-    double strength = momentum_strength(stiffness * chosen->seating.replica_count);
-    double epoch_cost = 1.3 * (double)rows_nonzeros(rows) + 45 * (double)rows->count +
-                        2 * (double)rows->column_count * chosen->seating.replica_count;
-    double dual_cost = epoch_cost * (2 + 1.4 * digits * sqrt(strength));
-    double newton_cost = sweep_cost(rows) * (30 + 3 * digits) + 250 * (double)rows->count;
-    int order = curvature_order_within(task, 4 * sweep_cost(rows));
-    double light_share = 0;
-    if (newton_cost < dual_cost && order < rows->column_count &&
-        sample_light_share(task, order, &light_share, error))
-        return error->status;
-    if (order < rows->column_count)
-        newton_cost += sweep_cost(rows) * 8 * digits * sqrt(1 + stiffness * light_share);
-    TRACE("dual %.3g newton %.3g order %d light %.3g norm %.3g\n", dual_cost, newton_cost, order,
-          light_share, chosen->scale.squared_norm);
-    /* Any rule is instant on a tiny problem, and Newton's last step ends far inside the tolerance.
-     */
-    bool tiny = newton_cost < 2e6;
-    chosen->first_rule = tiny || newton_cost < dual_cost ? &RULE_NEWTON : &RULE_DUAL;
-    return PASSEL_OK;
-}
-
 passel_status method_choose(problem *task, const passel_options *options, method *chosen,
                             passel_error *error) {
     const passel_layout *layout = task->workers->layout;
@@ -132,8 +104,12 @@ passel_status method_choose(problem *task, const passel_options *options, method
         return PASSEL_OK;
     bool wants_replicas =
         options->replicas > 0 || !is_auto(options->schedule) || !is_auto(options->exchange);
-    if (!wants_replicas && choose_rule(task, chosen, error))
+    rule_forecast forecast;
+    if (forecast_rules(task, chosen->scale, replicas, &forecast, error))
         return error->status;
+    if (!wants_replicas && forecast.newton_first)
+        chosen->first_rule = &RULE_NEWTON;
+    chosen->epoch_budget = wants_replicas ? INFINITY : forecast.epoch_budget;
     chosen->fallback = chosen->first_rule == &RULE_DUAL ? &RULE_NEWTON : NULL;
     return PASSEL_OK;
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *name, *schedule, *exchange;
     const rule *first_rule;
     const rule *fallback; /* takes over if the first rule stalls; may be NULL */
+    double epoch_budget;  /* the fallback also takes over after this many epochs */
     plan seating;
     row_scale scale;
 } method;

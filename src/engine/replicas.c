@@ -32,6 +32,22 @@ void replicas_start(replica_set *replicas, problem *task, const plan *seating, a
         team_run(task->workers, touch_view, replicas);
 }
 
+void replicas_discard(const replica_set *replicas) {
+    for (int k = 0; k < replicas->seating->replica_count; k++)
+        arena_discard(replicas->view[k], replicas->task->rows->column_count * sizeof(float));
+}
+
+static void fill_view(void *context, int worker) {
+    const reduction *job = context;
+    const post *place = &job->replicas->seating->posts[worker];
+    span own = features_for(job->replicas, worker, place->sharers);
+    job->step(job->context, own, job->replicas->view[place->replica] + own.begin, &(tally){0});
+}
+
+void replicas_fill(const replica_set *replicas, weight_step *step, void *context) {
+    team_run(replicas->task->workers, fill_view, &(reduction){replicas, step, context});
+}
+
 static void add_into(float *restrict sum, const float *restrict term, int64_t count) {
     for (int64_t j = 0; j < count; j++)
         sum[j] += term[j];

@@ -16,6 +16,11 @@ typedef void weight_step(void *context, span features, float *weights, tally *fo
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
 void replicas_start(replica_set *replicas, problem *task, const plan *seating, arena *memory);
+/* Gives up the views' memory until the next replicas_fill. */
+void replicas_discard(const replica_set *replicas);
+
+/* Has `step` write every view. */
+void replicas_fill(const replica_set *replicas, weight_step *step, void *context);
 /* Sets every view to `step` of the views' mean, and returns the total of the step's tallies. */
 tally replicas_all_reduce(const replica_set *replicas, weight_step *step, void *context);
 

@@ -24,6 +24,8 @@ typedef struct {
     float *settled, *centre;
     const float *merged; /* the weights as of the last merge, before momentum moved them on */
 
+    bool discarded; /* the views are to be restored from the problem's weights */
+
     double imbalance; /* sum(a y) */
     double softness, intercept_centre, merged_intercept;
 
@@ -147,19 +149,36 @@ static void rebuild_weights(void *context, span features, float *weights, tally 
     }
 }
 
+static void narrow_weights(void *context, span features, float *weights, tally *found) {
+    (void)found;
+    const problem *task = context;
+    for (int64_t j = features.begin; j < features.end; j++)
+        weights[j - features.begin] = (float)task->weights[j];
+}
+
+static void restore_views(dual_run *run) {
+    if (!run->discarded)
+        return;
+
+    replicas_fill(&run->replicas, narrow_weights, run->setting.task);
+    run->discarded = false;
+}
+
 /* Rounding and lost updates make the views drift from the duals: sum them afresh. */
 static void repair(void *state) {
     dual_run *run = state;
     problem *task = run->setting.task;
     sweep_run(run->setting.sweep, (sweep_job){.weight = task->dual});
     run->imbalance = run->setting.sweep->total[task->rows->column_count];
-    replicas_all_reduce(&run->replicas, rebuild_weights, run);
+    replicas_fill(&run->replicas, rebuild_weights, run);
+    run->discarded = false;
 }
 
 static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
     (void)error;
     dual_run *run = state;
     const problem *task = run->setting.task;
+    restore_views(run);
     tally rows = update_rows(run);
     momentum_plan(&run->momentum, task->c * run->setting.seating->replica_count *
                                       rows.sum[ASCENT_STIFFNESS] /
@@ -200,6 +219,11 @@ static void offer(void *state) {
     for_features(task, widen_weights, run);
     task->weights[task->rows->column_count] = run->merged_intercept;
     for_rows(task, clear_shifts, task);
+    /* The views now repeat the weights, and the certificate's sum is quicker on their used pages
+     * than on fresh ones. */
+    run->discarded = run->merged == run->replicas.view[0];
+    if (run->discarded)
+        replicas_discard(&run->replicas);
 }
 
 static void stop(void *state) {

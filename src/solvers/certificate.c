@@ -95,21 +95,22 @@ enum { LOSS, ROW_GAPS, MAGNITUDE, VISITS };
 static tally judge_rows(void *context, span part) {
     const judgement *job = context;
     const problem *task = job->task;
-    compensated loss = {0};
+    compensated losses = {0};
     tally found = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
         double margin = task->sign[i] * task->product[i];
         double dual = fabs(task->dual[i] + task->dual_shift[i]), entropy = logistic_entropy(dual);
         logistic_point point = logistic_at(margin);
-        loss = compensated_add(loss, (compensated){point.loss, 0});
+        double loss = logistic_loss(point);
+        losses = compensated_add(losses, (compensated){loss, 0});
         double doubt = product_doubt(job, i, &found.sum[VISITS]);
         /* The loss's slope changes by at most this within `doubt` of the margin. */
         double drift = margin - doubt > 745 ? 0 : doubt / 4;
-        found.sum[ROW_GAPS] += fabs(logistic_row_gap(point.loss, margin, dual, entropy)) +
-                               doubt * (fabs(point.dual - dual) + drift);
-        found.sum[MAGNITUDE] += point.loss + dual * (fabs(margin) + doubt + 1) + entropy;
+        found.sum[ROW_GAPS] +=
+            fabs(loss + dual * margin - entropy) + doubt * (fabs(point.dual - dual) + drift);
+        found.sum[MAGNITUDE] += loss + dual * (fabs(margin) + doubt + 1) + entropy;
     }
-    found.sum[LOSS] = loss.sum;
+    found.sum[LOSS] = losses.sum;
     return found;
 }
 

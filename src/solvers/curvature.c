@@ -12,8 +12,7 @@
 enum { LEAST_ORDER = 128, MOST_ORDER = 4096, LEVELS_PER_DOUBLING = 8, LEVELS = 512 * 8 };
 
 double sweep_cost(const sparse_rows *rows) {
-    return 1.1 * (double)rows_nonzeros(rows) + 12 * (double)rows->count +
-           4 * (double)rows->column_count;
+    return (double)rows_nonzeros(rows) + 20 * (double)rows->count + 4 * (double)rows->column_count;
 }
 
 int curvature_order_within(const problem *task, double cost) {
@@ -23,7 +22,7 @@ int curvature_order_within(const problem *task, double cost) {
     double order = fmax(LEAST_ORDER, fmin(cbrt(cost / per_cube), fmin(by_memory, MOST_ORDER)));
     double weights = (double)(task->rows->column_count + task->intercept);
     /* A block that leaves nothing out is worth a stretch. */
-    return (int)(weights <= fmin(1.5 * order, by_memory) ? weights : order);
+    return (int)(weights <= fmin(2 * order, by_memory) ? weights : order);
 }
 
 void curvature_start(curvature_model *model, sweeper *sweep, arena *memory) {

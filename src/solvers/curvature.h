@@ -18,6 +18,9 @@ typedef struct {
     arena block_memory;
 } curvature_model;
 
+/* The least that a build may cost. */
+enum { LEAST_BUILD_SWEEPS = 4 };
+
 /* What a float64 sweep costs on one core, in nanoseconds. The costs of the rules and of the block
  * are modelled in this unit, never timed, so that a run repeats. */
 double sweep_cost(const sparse_rows *rows);

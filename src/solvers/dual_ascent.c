@@ -2,8 +2,10 @@
 
 #include "solvers/logistic.h"
 
-/* Blocks come in random order, which no hardware prefetcher foresees. */
-static inline void prefetch_block(const ascent_epoch *epoch, span block) {
+/* Blocks come in random order, which no hardware prefetcher foresees. GCC drops a call to a
+ * function that only prefetches, unless it is inlined first. */
+static inline __attribute__((always_inline)) void prefetch_block(const ascent_epoch *epoch,
+                                                                 span block) {
     const problem *task = epoch->task;
     const sparse_rows *rows = task->rows;
     int64_t first = rows->start[block.begin];
@@ -26,7 +28,7 @@ static inline void prefetch_block(const ascent_epoch *epoch, span block) {
  * to second order. */
 static inline double rough_row_gap(logistic_dual at, double margin) {
     double excess = at.logit + margin;
-    if (fabs(excess) < 0.5)
+    if (fabs(excess) < NEAR_LOGIT)
         return at.dual * (1 - at.dual) * excess * excess / 2;
     return (at.dual - sigmoid(-margin)) * excess / 2;
 }

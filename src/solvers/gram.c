@@ -127,10 +127,8 @@ static void plan_sample(gram_job *job) {
     job->dense = dense_cost < sparse_cost;
     double row_cost =
         fmin(dense_cost, sparse_cost) + 2 * (double)rows_nonzeros(rows) / (double)rows->count + 20;
-    double wanted = fmax(request->cost / row_cost, TUNE("MINS", 4) * order);
-    job->rate = wanted >= (double)rows->count
-                    ? INFINITY
-                    : fmin(wanted, TUNE("MAXS", 100) * order) / request->total_weight;
+    double wanted = fmin(fmax(request->cost / row_cost, 4 * order), 20 * order + 1000);
+    job->rate = wanted >= (double)rows->count ? INFINITY : wanted / request->total_weight;
 }
 
 passel_status gram_estimate(const gram_request *request, double *matrix, passel_error *error) {

@@ -28,8 +28,7 @@ static tally loss_along(void *context, span part) {
     double slope = 0, curvature = 0;
     for (int64_t i = part.begin; i < part.end; i++) {
         double change = task->sign[i] * along->step_product[i];
-        logistic_point at =
-            logistic_slope(task->sign[i] * task->product[i] + along->length * change);
+        logistic_point at = logistic_at(task->sign[i] * task->product[i] + along->length * change);
         slope -= at.dual * change;
         curvature += at.curvature * change * change;
     }

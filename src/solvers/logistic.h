@@ -12,45 +12,68 @@ static inline double sigmoid(double logit) {
 }
 
 typedef struct {
-    double loss;
     double dual;      /* the one that suits the margin: minus the loss's slope */
     double curvature; /* dual * (1 - dual), without the cancellation */
+    double odds;      /* exp(-|margin|) */
+    double hinge;     /* max(0, -margin) */
 } logistic_point;
 
-/* Leaves out the loss, which costs a logarithm. */
-static inline logistic_point logistic_slope(double margin) {
-    double small = exp(-fabs(margin)), scale = 1 / (1 + small);
-    return (logistic_point){.dual = margin > 0 ? small * scale : scale,
-                            .curvature = small * scale * scale};
+static inline logistic_point logistic_at(double margin) {
+    double odds = exp(-fabs(margin)), scale = 1 / (1 + odds);
+    /* The margin's sign is a coin toss to a branch predictor, so it is used as a number. */
+    double wrong = 0.5 - copysign(0.5, margin);
+    return (logistic_point){(wrong + (1 - wrong) * odds) * scale, odds * scale * scale, odds,
+                            -wrong * margin};
 }
 
-static inline logistic_point logistic_at(double margin) {
-    logistic_point point = logistic_slope(margin);
-    point.loss = log1p(exp(-fabs(margin))) + (margin < 0 ? -margin : 0);
-    return point;
+static inline double logistic_loss(logistic_point at) {
+    return at.hinge + log1p(at.odds);
+}
+
+/* Sums losses with one logarithm for hundreds of rows. Starts as {0}. */
+typedef struct {
+    double sum;
+    double excess; /* the product of the pending 1 + odds, less 1 */
+} loss_sum;
+
+static inline void loss_add(loss_sum *losses, logistic_point at) {
+    losses->sum += at.hinge;
+    losses->excess += at.odds + at.odds * losses->excess;
+    if (losses->excess > 1e100)
+        *losses = (loss_sum){losses->sum + log1p(losses->excess), 0};
+}
+
+static inline double loss_total(loss_sum losses) {
+    return losses.sum + log1p(losses.excess);
 }
 
 static inline double logistic_entropy(double dual) {
     return dual > 0 && dual < 1 ? -dual * log(dual) - (1 - dual) * log1p(-dual) : 0;
 }
 
-/* The row's share of the duality gap, over C: 0 just when the dual suits the margin. */
-static inline double logistic_row_gap(double loss, double margin, double dual, double entropy) {
-    return loss + dual * margin - entropy;
-}
-
 typedef struct {
     double dual, logit;
 } logistic_dual;
 
-/* One step of dual coordinate ascent: nearly solves
- *     logit + margin + stiffness * (sigmoid(logit) - from.dual) = 0.
- * The root lies between from.logit and -margin, which safeguards Newton's steps. */
-static inline logistic_dual logistic_dual_step(logistic_dual from, double margin,
+/* How far a logit may be from -margin for the entropy to pass as quadratic. */
+#define NEAR_LOGIT 0.4
+
+/* One Newton step in the dual itself. The update waits for two operations on the margin and no
+ * more; the logit follows meanwhile, by the series of 2 atanh. */
+static inline logistic_dual logistic_near_step(logistic_dual from, double margin,
                                                double stiffness) {
+    double curvature = from.dual * (1 - from.dual);
+    double change = (from.logit + margin) * (-curvature / (1 + stiffness * curvature));
+    double z = change / (2 * curvature + change * (1 - 2 * from.dual) + 1e-300), z2 = z * z;
+    double series = 2 + z2 * (2.0 / 3 + z2 * (2.0 / 5 + z2 * (2.0 / 7 + z2 * (2.0 / 9))));
+    return (logistic_dual){from.dual + change, from.logit + z * series};
+}
+
+/* Newton's steps in the logit. The root lies between from.logit and -margin, which guards them. */
+static inline logistic_dual logistic_far_step(logistic_dual from, double margin, double stiffness) {
     logistic_dual to = from;
     double excess = from.logit + margin;
-    double enough = fabs(excess) < 0.5 ? 0.1 * fabs(excess) : 0.05;
+
     double low = excess > 0 ? -margin : from.logit, high = excess > 0 ? from.logit : -margin;
     for (int step = 0; step < 100; step++) {
         to.logit -= excess / (1 + stiffness * to.dual * (1 - to.dual));
@@ -58,11 +81,19 @@ static inline logistic_dual logistic_dual_step(logistic_dual from, double margin
             to.logit = (low + high) / 2;
         to.dual = sigmoid(to.logit);
         excess = to.logit + margin + stiffness * (to.dual - from.dual);
-        if (!(fabs(excess) > enough + 1e-12))
+        if (!(fabs(excess) > 0.1 * NEAR_LOGIT))
             break;
         *(excess > 0 ? &high : &low) = to.logit;
     }
     return to;
+}
+
+/* One step of dual coordinate ascent: nearly solves
+ *     logit + margin + stiffness * (sigmoid(logit) - from.dual) = 0. */
+static inline logistic_dual logistic_dual_step(logistic_dual from, double margin,
+                                               double stiffness) {
+    return fabs(from.logit + margin) < NEAR_LOGIT ? logistic_near_step(from, margin, stiffness)
+                                                  : logistic_far_step(from, margin, stiffness);
 }
 
 #endif

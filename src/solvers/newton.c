@@ -16,10 +16,10 @@ enum { MAX_SWEEPS_A_STEP = 2000 };
 
 static tally sum_losses(void *context, span part) {
     const problem *task = context;
-    double loss = 0;
+    loss_sum losses = {0};
     for (int64_t i = part.begin; i < part.end; i++)
-        loss += logistic_at(task->sign[i] * task->product[i]).loss;
-    return (tally){{loss}};
+        loss_add(&losses, logistic_at(task->sign[i] * task->product[i]));
+    return (tally){{loss_total(losses)}};
 }
 
 static tally sum_squares(void *context, span part) {
@@ -39,10 +39,8 @@ static tally set_base_products(void *context, span part) {
 
 static void choose_first_weights(newton *state, bool warm) {
     problem *task = state->task;
-    double base = problem_base_intercept(task), positives = (double)task->positives;
-    state->objective =
-        task->c * (positives * logistic_at(base).loss +
-                   ((double)task->rows->count - positives) * logistic_at(-base).loss);
+    double base = problem_base_intercept(task), count = (double)task->rows->count;
+    state->objective = task->c * count * logistic_entropy(sigmoid(base));
     if (warm) {
         sweep_run(state->sweep, (sweep_job){.vector = task->weights, .product = task->product});
         double objective = task->c * for_rows(task, sum_losses, task).sum[0] +
@@ -82,13 +80,12 @@ static tally linearise_rows(void *context, span part) {
     const newton *state = context;
     const problem *task = state->task;
     double mass = 0, duals = 0;
-    double negligible = TUNE("DROP", 1e-3) * state->objective / task->c / (double)task->rows->count;
+    double negligible = 0.02 * state->objective / task->c / (double)task->rows->count;
     for (int64_t i = part.begin; i < part.end; i++) {
-        logistic_point at = logistic_slope(task->sign[i] * task->product[i]);
+        logistic_point at = logistic_at(task->sign[i] * task->product[i]);
         task->dual[i] = task->sign[i] * at.dual;
         /* A row that adds next to nothing to the Hessian is left out of its products. */
-        bool flat = at.dual < negligible &&
-                    task->c * at.curvature * task->squared_norm[i] < TUNE("DROP2", 0.01);
+        bool flat = at.dual < negligible && task->c * at.curvature * task->squared_norm[i] < 0.02;
         state->row_curvature[i] = flat ? 0 : at.curvature;
         mass += at.dual * sqrt(task->squared_norm[i]);
         duals += at.dual;
@@ -127,7 +124,7 @@ static passel_status set_up_equations(newton *state, passel_error *error) {
         return PASSEL_OK;
     state->sweeps_since_build = 0;
     return curvature_build(&state->model, state->row_curvature,
-                           fmax(TUNE("BUD", 4), TUNE("BF", .5) * state->last_sweeps), error);
+                           fmax(LEAST_BUILD_SWEEPS, state->last_sweeps), error);
 }
 
 typedef struct {
@@ -180,8 +177,8 @@ static bool solved_enough(const newton *state, solution found, double remaining_
     if (row_gaps < TUNE("FIN", 0.7) * allowed)
         return found.residual_gap < 0.9 * allowed - fmax(row_gaps, 0.2 * allowed) ||
                remaining_share < 1e-30;
-    double nearness = pow(found.decrement / state->objective, TUNE("EX", 0.5));
-    return remaining_share < fmin(TUNE("ETA", 0.1), TUNE("EF", 1) * nearness);
+    double nearness = sqrt(found.decrement / state->objective);
+    return remaining_share < fmin(TUNE("ETA", 0.1), nearness);
 }
 
 static solution solve_equations(newton *state) {
@@ -220,18 +217,19 @@ static tally move_rows(void *context, span part) {
     const newton *state = context;
     const problem *task = state->task;
     tally found = {0};
+    loss_sum losses = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
         double sign = task->sign[i], change = task->dual_shift[i];
         task->product[i] += state->length * change;
         task->dual_shift[i] = -state->row_curvature[i] * change;
-        double margin = sign * task->product[i];
+        logistic_point at = logistic_at(sign * task->product[i]);
         double wanted = sign * (task->dual[i] + task->dual_shift[i]);
-        double dual = wanted < 0 ? 0 : (wanted > 1 ? 1 : wanted);
-        double loss = logistic_at(margin).loss;
-        found.sum[LOSS] += loss;
-        found.sum[ROW_GAPS] += logistic_row_gap(loss, margin, dual, logistic_entropy(dual));
+        double dual = wanted < 0 ? 0 : (wanted > 1 ? 1 : wanted), miss = dual - at.dual;
+        loss_add(&losses, at);
+        found.sum[ROW_GAPS] += miss * miss / (at.curvature + dual * (1 - dual) + 1e-300);
         found.sum[CLIPPED] += (wanted - dual) * (wanted - dual) * task->squared_norm[i];
     }
+    found.sum[LOSS] = loss_total(losses);
     return found;
 }
 
@@ -259,7 +257,7 @@ passel_status newton_step(newton *state, passel_error *error) {
     state->objective = task->c * rows.sum[LOSS] + weights.sum[0] / 2;
     double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
     double row_gaps =
-        task->c * (fabs(rows.sum[ROW_GAPS]) + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
+        task->c * (rows.sum[ROW_GAPS] + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
     state->nonlinearity = row_gaps / (found.decrement * found.decrement);
     state->gap_estimate = (row_gaps + found.residual_gap) / state->objective;
     TRACE("newton P %.12g cg %d len %.3g dec %.2e rows %.2e clip %.2e res %.2e passes %.1f\n",

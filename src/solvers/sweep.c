@@ -34,7 +34,6 @@ static void cut_columns(sweeper *sweep) {
         sweep->column_cuts[cut] = rows->column[(int64_t)(place * (double)rows_nonzeros(rows))];
     }
     qsort(sweep->column_cuts, SWEEP_CUTS, sizeof *sweep->column_cuts, compare_columns);
-    sweep->column_cuts[SWEEP_CUTS] = (uint32_t)rows->column_count;
 }
 
 static double **take_copies(sweeper *sweep) {
@@ -47,8 +46,10 @@ static double **take_copies(sweeper *sweep) {
 
 int sweep_affordable_copies(const problem *task) {
     int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
-    if (getenv("COPIES")) return atoi(getenv("COPIES"));
-    return (int)min_of(task->workers->worker_count, 1 + problem_spare_bytes(task) / 3 / bytes);
+    /* A copy must also repay its clearing, its adding up and its room in the cache. */
+    int64_t worthwhile = rows_nonzeros(task->rows) * 2 / bytes;
+    int64_t copies = min_of(worthwhile, 1 + problem_spare_bytes(task) / 3 / bytes);
+    return (int)max_of(1, min_of(task->workers->worker_count, copies));
 }
 
 passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error) {
@@ -58,6 +59,7 @@ passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_erro
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
     sweep->total = sweep->copy[0];
+    sweep->column_cuts[SWEEP_CUTS] = (uint32_t)task->rows->column_count;
     if (copies < task->workers->worker_count)
         cut_columns(sweep);
     return PASSEL_OK;
@@ -69,16 +71,41 @@ passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error) {
     return sweep->task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
-static int64_t entries_below(const sparse_row *row, int64_t column) {
-    int64_t low = 0;
-    for (int64_t left = row->length; left > 0; left /= 2)
+/* The cuts part all nonzeros evenly, so they part each row about evenly too. */
+static int64_t likely_entry(const sparse_row *row, int64_t cut) {
+    return row->length * cut / SWEEP_CUTS;
+}
+
+/* Searches outwards from the likely place, which touches few cache lines. */
+static int64_t entries_below(const sweeper *sweep, const sparse_row *row, int64_t cut) {
+    int64_t low = likely_entry(row, cut), high = low, column = sweep->column_cuts[cut];
+    for (int64_t reach = 8; low > 0 && row->column[low - 1] >= column; reach *= 2) {
+        high = low;
+        low = max_of(0, low - reach);
+    }
+    for (int64_t reach = 8; high < row->length && row->column[high] < column; reach *= 2) {
+        low = high;
+        high = min_of(row->length, high + reach);
+    }
+    for (int64_t left = high - low; left > 0; left /= 2)
         low += row->column[low + left / 2] < column ? left - left / 2 : 0;
     return low;
 }
 
-static sparse_row row_within(sparse_row row, span columns, int64_t column_count) {
-    int64_t begin = columns.begin > 0 ? entries_below(&row, columns.begin) : 0;
-    int64_t end = columns.end < column_count ? entries_below(&row, columns.end) : row.length;
+static sparse_row row_within(const sweeper *sweep, int64_t i, span cuts) {
+    const sparse_rows *rows = sweep->task->rows;
+    sparse_row row = row_at(rows, i);
+    if (span_size(cuts) == SWEEP_CUTS)
+        return row;
+    sparse_row ahead = row_at(rows, min_of(i + 3, rows->count - 1));
+    int64_t first = likely_entry(&ahead, cuts.begin), last = likely_entry(&ahead, cuts.end);
+    for (int64_t k = max_of(0, first - 32); k < last + 32; k += 16) {
+        __builtin_prefetch(ahead.column + k, 0, 2);
+        if (ahead.value)
+            __builtin_prefetch(ahead.value + k, 0, 2);
+    }
+    int64_t begin = entries_below(sweep, &row, cuts.begin),
+            end = entries_below(sweep, &row, cuts.end);
     return (sparse_row){row.column + begin, row.value ? row.value + begin : NULL, end - begin};
 }
 
@@ -118,14 +145,14 @@ static void add_row(const problem *task, const sweep_job *job, const sparse_row 
 }
 
 /* Returns the nonzeros visited. */
-static int64_t sweep_rows(const sweep_phase *phase, span own, span columns, accumulator *into) {
+static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumulator *into) {
     const problem *task = phase->sweep->task;
     const sweep_job *job = &phase->job;
     int64_t visits = 0;
     for (int64_t i = own.begin; i < own.end; i++) {
         if (job->times_product && job->weight[i] == 0)
             continue;
-        sparse_row row = row_within(row_at(task->rows, i), columns, task->rows->column_count);
+        sparse_row row = row_within(phase->sweep, i, cuts);
         visits += row.length;
         if (phase->multiply)
             job->product[i] = task->kernels->dot_double(&row, job->vector) +
@@ -140,7 +167,7 @@ static void run_phase(void *context, int worker) {
     const sweep_phase *phase = context;
     const sweeper *sweep = phase->sweep;
     const problem *task = sweep->task;
-    span own = problem_rows_of(task, worker), columns = {0, task->rows->column_count};
+    span own = problem_rows_of(task, worker), cuts = {0, SWEEP_CUTS};
     span members = {worker, worker + 1};
     accumulator into = {0};
     if (phase->accumulate) {
@@ -148,10 +175,8 @@ static void run_phase(void *context, int worker) {
             sweep_group_of(worker, task->workers->worker_count, sweep->copy_count, &members);
         int64_t sharers = members.end - members.begin;
         own = (span){task->first_row[members.begin], task->first_row[members.end]};
-        if (sharers > 1) {
-            span cuts = span_part((span){0, SWEEP_CUTS}, worker - members.begin, sharers);
-            columns = (span){sweep->column_cuts[cuts.begin], sweep->column_cuts[cuts.end]};
-        }
+        cuts = span_part(cuts, worker - members.begin, sharers);
+        span columns = {sweep->column_cuts[cuts.begin], sweep->column_cuts[cuts.end]};
         size_t bytes = (columns.end - columns.begin) * sizeof(double);
         into.sum = sweep->copy[group];
         if (sweep->used)
@@ -161,7 +186,7 @@ static void run_phase(void *context, int worker) {
             memset(into.error + columns.begin, 0, bytes);
         }
     }
-    double visits = (double)sweep_rows(phase, own, columns, &into);
+    double visits = (double)sweep_rows(phase, own, cuts, &into);
     bool leads = worker == members.begin;
     task->tallies[worker] =
         (tally){{visits, leads ? into.intercept.sum : 0, leads ? into.intercept.error : 0}};

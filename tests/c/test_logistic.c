@@ -5,12 +5,22 @@
 
 Test(logistic, matches_closed_forms) {
     logistic_point even = logistic_at(0), three_to_one = logistic_at(log(3));
-    cr_assert_float_eq(even.loss, log(2), 1e-15);
+    cr_assert_float_eq(logistic_loss(even), log(2), 1e-15);
     cr_assert_float_eq(even.curvature, 0.25, 1e-15);
-    cr_assert_float_eq(three_to_one.loss, log(4.0 / 3), 1e-15);
+    cr_assert_float_eq(logistic_loss(three_to_one), log(4.0 / 3), 1e-15);
     cr_assert_float_eq(three_to_one.dual, 0.25, 1e-15);
-    cr_assert_float_eq(logistic_at(-1e300).loss, 1e300, 1e285);
-    cr_assert_float_eq(logistic_at(50).loss / exp(-50), 1, 1e-14);
+    cr_assert_float_eq(logistic_loss(logistic_at(-1e300)), 1e300, 1e285);
+    cr_assert_float_eq(logistic_loss(logistic_at(50)) / exp(-50), 1, 1e-14);
+}
+
+Test(logistic, a_running_product_sums_the_losses) {
+    loss_sum losses = {0}, tiny = {0};
+    for (int row = 0; row < 5000; row++) {
+        loss_add(&losses, logistic_at(row % 2 ? log(3) : -log(3)));
+        loss_add(&tiny, logistic_at(50));
+    }
+    cr_assert_float_eq(loss_total(losses) / (2500 * log(16.0 / 3)), 1, 1e-13);
+    cr_assert_float_eq(loss_total(tiny) / (5000 * exp(-50)), 1, 1e-12);
 }
 
 /* What a dual step maximises. */

@@ -8,6 +8,9 @@
 
 #define KERNEL_INLINE static inline __attribute__((always_inline))
 
+/* In nonzeros. The hardware falls behind on the rows while it also fetches scattered weights. */
+enum { PREFETCH_AHEAD = 384 };
+
 /* Whether the columns are consecutive, as in dense data. Looks at the near end first, so that a
  * sparse row does not wait for its far end to arrive from memory. */
 KERNEL_INLINE bool has_no_gaps(const sparse_row *row) {

@@ -27,6 +27,9 @@ KERNEL_INLINE REAL NAMED(dot_as)(sparse_row row, const REAL *vector, bool ones, 
     NAMED(lanes) even = {0}, odd = {0};
     int64_t k = 0;
     for (; k + LANES + LANES <= row.length; k += LANES + LANES) {
+        __builtin_prefetch(row.column + k + PREFETCH_AHEAD, 0, 2);
+        if (!ones)
+            __builtin_prefetch(row.value + k + PREFETCH_AHEAD, 0, 2);
         even = NAMED(dot_step)(&row, k, vector, ones, dense, even);
         odd = NAMED(dot_step)(&row, k + LANES, vector, ones, dense, odd);
     }
