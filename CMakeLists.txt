@@ -21,6 +21,8 @@ if(PASSEL_SANITIZE)
   add_compile_options(-fsanitize=${PASSEL_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${PASSEL_SANITIZE})
   add_compile_definitions(PASSEL_HEAP_ONLY)
+  # Instrumented loops do not vectorise, which clang would report.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endif()
 set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers $<$<BOOL:${PASSEL_WERROR}>:-Werror>)

@@ -16,8 +16,8 @@ typedef struct {
 } progress_view;
 
 passel_status progress_start(progress_view *view, bool quiet, bool tracing, passel_error *error);
-/* For passel_options.on_progress. */
-void progress_show(const passel_progress *progress, void *view);
+/* For passel_options.on_progress, with the view as `context`. */
+void progress_show(const passel_progress *progress, void *context);
 passel_status progress_save_trace(progress_view *view, const char *path, passel_error *error);
 /* Clears the terminal's line. */
 void progress_stop(progress_view *view);

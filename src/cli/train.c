@@ -113,7 +113,7 @@ int command_train(int argc, char **argv) {
     passel_error error;
     passel_machine *machine = NULL;
     passel_model *model = NULL;
-    train_result result;
+    train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */
     bool failed = open_machine(&request, &machine, &error) ||
                   passel_check_options(machine, &request.options, &error) ||

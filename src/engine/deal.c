@@ -1,7 +1,6 @@
 #include "engine/deal.h"
 
 #include "base/random.h"
-#include "base/tune.h"
 
 enum { MOST_BLOCK_ROWS = 16, LEAST_BLOCKS_A_WORKER = 64, LENT_EVERY = 4 };
 

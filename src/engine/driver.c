@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/tune.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,13 +29,10 @@ static void tell_progress(const drive *job, const drive_result *result, double e
 static passel_status prove(const drive *job, void *state, drive_result *result,
                            passel_error *error) {
     problem *task = job->task;
-    double t0 = clock_seconds();
     if (result->last_rule->offer)
         result->last_rule->offer(state);
     if (certify(job->sweep, &result->proof, error))
         return error->status;
-    TRACE("cert %.3e P %.12g %.2f ms\n", certificate_gap(result->proof), result->proof.objective,
-          1e3 * (clock_seconds() - t0));
     if (isfinite(result->proof.objective))
         return PASSEL_OK;
     /* Values near float32's limit can overflow a view. No model ever holds the result. */
@@ -62,11 +58,8 @@ static passel_status run_epochs(const drive *job, void *state, drive_result *res
     double caution = 1; /* how far the last certificate was above its estimate */
     for (;;) {
         epoch_outcome outcome = {0};
-        double t0 = clock_seconds();
         if (current->epoch(state, &outcome, error))
             return error->status;
-        TRACE("   %.2f ms at %.2f\n", 1e3 * (clock_seconds() - t0),
-              1e3 * (clock_seconds() - job->start_time));
         result->epochs++;
         outcome.stalled |= over_budget(job, result, outcome.gap);
         bool hopeful = outcome.gap * caution <= tolerance, limited = past_limits(job, result);

@@ -1,7 +1,6 @@
 #include "engine/method.h"
 
 #include "base/error.h"
-#include "base/tune.h"
 #include "engine/forecast.h"
 #include "numa/machine.h"
 #include "solvers/sample.h"

@@ -3,7 +3,6 @@
  * The intercept has no penalty to tie it to the duals, so it gets a proximal term of its own:
  * b = centre + softness * C * sum(a y). As the centre follows b, sum(a y) goes to 0. */
 #include "base/error.h"
-#include "base/tune.h"
 #include "engine/deal.h"
 #include "engine/replicas.h"
 #include "engine/rule.h"
@@ -123,19 +122,15 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     const problem *task = run->setting.task;
     /* Each row's gap was seen before its update, so go on at the last epoch's rate. */
     double seen = rows->sum[ASCENT_GAPS], fall = fmin(1, seen / run->gaps_seen);
-    double row_gaps = task->c * seen * fmin(1, TUNE("LEAD", 1.5) * fall),
-           lag = weights->sum[MOMENTUM_LAG] / 2;
+    double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
     run->gaps_seen = seen;
     run->ascent.negligible_gap =
-        run->epochs > 1 ? TUNE("SKIP", 0.1) * fall * seen / (double)task->rows->count : 0;
+        run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
     momentum_observe(&run->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
     /* Balancing the classes moves u by the imbalance times the mean row. */
     double imbalance = task->intercept ? task->c * run->imbalance : 0;
     double shift = imbalance * imbalance * run->setting.scale.mean_squared_norm / 2;
     double objective = task->c * rows->sum[ASCENT_LOSS] + weights->sum[MOMENTUM_SQUARES] / 2;
-    TRACE("dual %ld rho %.3g rows %.2e lag %.2e shift %.2e b %.4f\n", run->epochs,
-          run->momentum.step.strength, row_gaps / objective, lag / objective, shift / objective,
-          run->merged_intercept);
     return (row_gaps + lag + shift) / objective;
 }
 

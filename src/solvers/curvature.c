@@ -1,7 +1,6 @@
 #include "solvers/curvature.h"
 
 #include "base/error.h"
-#include "base/tune.h"
 #include "solvers/gram.h"
 
 #include <cblas.h>
@@ -141,7 +140,6 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
     if (model->order > 0 && gram_estimate(&request, model->factor, error))
         return error->status;
     team_run(task->workers, factor_block, model);
-    TRACE("  block %d\n", model->order);
     return PASSEL_OK;
 }
 

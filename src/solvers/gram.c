@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "base/tune.h"
 #include "solvers/sweep.h"
 
 #include <cblas.h>

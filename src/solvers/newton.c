@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/tune.h"
 #include "solvers/certificate.h"
 #include "solvers/line_search.h"
 #include "solvers/logistic.h"
@@ -120,7 +119,7 @@ static passel_status set_up_equations(newton *state, passel_error *error) {
         return error->status;
     sweep_run(state->sweep, (sweep_job){.weight = task->dual, .compensated = compensate});
     for_weights(task, set_residual, state);
-    if (state->model.builds > 0 && !compensate && state->sweeps_since_build < TUNE("REB", 3))
+    if (state->model.builds > 0 && !compensate && state->sweeps_since_build < 3)
         return PASSEL_OK;
     state->sweeps_since_build = 0;
     return curvature_build(&state->model, state->row_curvature,
@@ -174,11 +173,11 @@ typedef struct {
 static bool solved_enough(const newton *state, solution found, double remaining_share) {
     double allowed = state->task->tolerance * (state->objective - found.decrement / 2);
     double row_gaps = state->nonlinearity * found.decrement * found.decrement;
-    if (row_gaps < TUNE("FIN", 0.7) * allowed)
+    if (row_gaps < 0.7 * allowed)
         return found.residual_gap < 0.9 * allowed - fmax(row_gaps, 0.2 * allowed) ||
                remaining_share < 1e-30;
     double nearness = sqrt(found.decrement / state->objective);
-    return remaining_share < fmin(TUNE("ETA", 0.1), nearness);
+    return remaining_share < fmin(0.1, nearness);
 }
 
 static solution solve_equations(newton *state) {
@@ -260,9 +259,5 @@ passel_status newton_step(newton *state, passel_error *error) {
         task->c * (rows.sum[ROW_GAPS] + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
     state->nonlinearity = row_gaps / (found.decrement * found.decrement);
     state->gap_estimate = (row_gaps + found.residual_gap) / state->objective;
-    TRACE("newton P %.12g cg %d len %.3g dec %.2e rows %.2e clip %.2e res %.2e passes %.1f\n",
-          state->objective, state->last_sweeps, state->length, found.decrement / state->objective,
-          row_gaps / state->objective, task->c * task->c * rows.sum[CLIPPED] / 2 / state->objective,
-          found.residual_gap / state->objective, task->visits / (double)rows_nonzeros(task->rows));
     return PASSEL_OK;
 }

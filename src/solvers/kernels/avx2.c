@@ -7,6 +7,8 @@
 typedef float lanes_float __attribute__((vector_size(32)));
 typedef double lanes_double __attribute__((vector_size(32)));
 
+enum { FLOAT_LANES = 8, DOUBLE_LANES = 4 };
+
 #define widen_float _mm256_loadu_ps
 #define widen_double(values) _mm256_cvtps_pd(_mm_loadu_ps(values))
 #define multiply_add_float _mm256_fmadd_ps
@@ -36,10 +38,10 @@ KERNEL_INLINE __m256d gather_double(const double *vector, const uint32_t *column
     }
 
 KERNEL_INLINE void scatter_add_float(float *vector, const uint32_t *column,
-                                     __m256 change){SCATTER_ADD(8)}
+                                     __m256 change){SCATTER_ADD(FLOAT_LANES)}
 
-KERNEL_INLINE
-    void scatter_add_double(double *vector, const uint32_t *column, __m256d change){SCATTER_ADD(4)}
+KERNEL_INLINE void scatter_add_double(double *vector, const uint32_t *column,
+                                      __m256d change){SCATTER_ADD(DOUBLE_LANES)}
 
 KERNEL_INLINE float total_float(__m256 sum) {
     __m128 half = _mm256_castps256_ps128(sum) + _mm256_extractf128_ps(sum, 1);

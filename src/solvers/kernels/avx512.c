@@ -7,6 +7,8 @@
 typedef float lanes_float __attribute__((vector_size(64)));
 typedef double lanes_double __attribute__((vector_size(64)));
 
+enum { FLOAT_LANES = 16, DOUBLE_LANES = 8 };
+
 #define widen_float _mm512_loadu_ps
 #define widen_double(values) _mm512_cvtps_pd(_mm256_loadu_ps(values))
 #define multiply_add_float _mm512_fmadd_ps

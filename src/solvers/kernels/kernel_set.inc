@@ -2,7 +2,7 @@
 
 #define REAL float
 #define NAMED(name) name##_float
-#define LANES ((int64_t)(sizeof(lanes_float) / sizeof(float)))
+#define LANES FLOAT_LANES
 #include "solvers/kernels/row_loops.inc"
 #undef REAL
 #undef NAMED
@@ -10,7 +10,7 @@
 
 #define REAL double
 #define NAMED(name) name##_double
-#define LANES ((int64_t)(sizeof(lanes_double) / sizeof(double)))
+#define LANES DOUBLE_LANES
 #include "solvers/kernels/row_loops.inc"
 
 static double squared_norm(const sparse_row *row) {

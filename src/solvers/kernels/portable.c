@@ -4,6 +4,8 @@
 typedef float lanes_float;
 typedef double lanes_double;
 
+enum { FLOAT_LANES = 1, DOUBLE_LANES = 1 };
+
 #define widen_float(values) (*(values))
 #define widen_double(values) ((double)*(values))
 #define gather_float(vector, column) ((vector)[*(column)])

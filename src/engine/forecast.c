@@ -1,0 +1,35 @@
+/* The constants are fitted to runs on text, one-hot and dense data, with C from 0.01 to 100. Costs
+ * are in nanoseconds of one core. */
+#include "engine/forecast.h"
+
+#include "solvers/curvature.h"
+#include "solvers/logistic.h"
+
+static double epochs_for(const problem *task, double stiffness) {
+    double digits = fmin(12, fmax(2, -log10(task->tolerance)));
+    return digits * (0.5 + 2 * pow(stiffness, 0.4));
+}
+
+passel_status forecast_rules(problem *task, row_scale scale, int replicas, rule_forecast *forecast,
+                             passel_error *error) {
+    const sparse_rows *rows = task->rows;
+    double stiffness = task->c * TYPICAL_CURVATURE * scale.squared_norm;
+    double epoch_cost = (double)(rows_nonzeros(rows) + 60 * rows->count) +
+                        2 * (double)rows->column_count * replicas;
+    double dual_cost = epoch_cost * epochs_for(task, stiffness * replicas);
+
+    int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
+    double newton_cost = 26 * sweep_cost(rows) + 100 * (double)rows->count +
+                         0.1 * (task->workers->worker_count + 3) * pow(order, 3);
+    /* Newton's method pays for stiffness only in the features that its block leaves out. */
+    if (order < rows->column_count) {
+        double light_share = 1;
+        if (newton_cost < dual_cost && sample_light_share(task, order, &light_share, error))
+            return error->status;
+        newton_cost += 5 * sweep_cost(rows) * epochs_for(task, stiffness * light_share);
+    }
+    /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
+    forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);
+    forecast->epoch_budget = 1.5 * newton_cost / epoch_cost;
+    return PASSEL_OK;
+}
