@@ -87,11 +87,13 @@ passel_status method_choose(problem *task, const passel_options *options, method
     const passel_layout *layout = task->workers->layout;
     /* A repeatable run must not depend on the domains of the machine that it happens to be on. */
     bool by_domain = !options->deterministic || !task->workers->machine->topology.is_here;
-    int replicas = choose_replicas(task, options, by_domain ? plan_domain_count(layout) : 1);
-    *chosen = (method){.name = "auto",
-                       .exchange = "all-reduce",
-                       .seating = plan_make(layout, replicas, by_domain, &task->memory),
-                       .scale = sample_scale(task)};
+    int domains = by_domain ? task->domain_count : 1;
+    int replicas = choose_replicas(task, options, domains);
+    *chosen = (method){
+        .name = "auto",
+        .exchange = "all-reduce",
+        .seating = plan_make(layout, replicas, (int)min_of(replicas, domains), &task->memory),
+        .scale = sample_scale(task)};
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
     chosen->seating.repeatable = options->deterministic;

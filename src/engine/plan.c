@@ -1,15 +1,10 @@
 #include "engine/plan.h"
 
-int plan_domain_count(const passel_layout *layout) {
-    int count = 0;
-    for (int k = 0; k < layout->domain_count; k++)
-        count += layout->domains[k].worker_count > 0;
-    return count;
-}
-
 static void gather_domains(plan *made, const passel_layout *layout) {
-    int domains = plan_domain_count(layout), seen = 0;
-    for (int k = 0; k < layout->domain_count; k++) {
+    int domains = 0, seen = 0;
+    for (int k = 0; k < layout->domain_count; k++)
+        domains += layout->domains[k].worker_count > 0;
+    for (int k = 0; seen < domains; k++) {
         const passel_domain *domain = &layout->domains[k];
         if (domain->worker_count == 0)
             continue;
@@ -38,9 +33,9 @@ static void share_out_replicas(plan *made) {
     }
 }
 
-plan plan_make(const passel_layout *layout, int replicas, bool by_domain, arena *memory) {
-    plan made = {.worker_count = layout->worker_count, .replica_count = replicas};
-    made.agent_count = by_domain ? (int)min_of(replicas, plan_domain_count(layout)) : 1;
+plan plan_make(const passel_layout *layout, int replicas, int agents, arena *memory) {
+    plan made = {
+        .worker_count = layout->worker_count, .replica_count = replicas, .agent_count = agents};
     made.agents = ARENA_ARRAY(memory, agent, made.agent_count);
     made.posts = ARENA_ARRAY(memory, post, made.worker_count);
     if (memory->failed)

@@ -24,9 +24,8 @@ typedef struct {
     bool repeatable;
 } plan;
 
-/* The domains that have workers. */
-int plan_domain_count(const passel_layout *layout);
-/* Treats the machine as one domain unless `by_domain`. Check `memory->failed` afterwards. */
-plan plan_make(const passel_layout *layout, int replicas, bool by_domain, arena *memory);
+/* Makes `agents` of the domains that have workers: at most one for each, and for each replica.
+ * Check `memory->failed` afterwards. */
+plan plan_make(const passel_layout *layout, int replicas, int agents, arena *memory);
 
 #endif

@@ -153,6 +153,7 @@ passel_status gram_estimate(const gram_request *request, double *matrix, passel_
         team_run(task->workers, add_sample, &job);
         task->visits += problem_total(task).sum[0];
         team_run(task->workers, add_copies, &job);
+        problem_count_reduction(task, job.copy_count, bytes / 2);
     }
     arena_release(&memory);
     return failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;

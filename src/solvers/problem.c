@@ -94,6 +94,8 @@ passel_status problem_start(problem *task, passel_error *error) {
     task->dual_shift = ARENA_ARRAY(&task->memory, double, count);
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
+    for (int k = 0; k < task->workers->layout->domain_count; k++)
+        task->domain_count += task->workers->layout->domains[k].worker_count > 0;
     span work = {0, rows_nonzeros(task->rows) + ROW_OVERHEAD * count};
     for (int worker = 0; worker < workers; worker++)
         task->first_row[worker + 1] =
@@ -153,4 +155,12 @@ int64_t problem_spare_bytes(const problem *task) {
     /* The bound allows 12 bytes a nonzero and 50 MB. The rows take 8 or 4, and the program 20 MB.
      */
     return rows_nonzeros(task->rows) * (task->rows->value ? 4 : 8) + (24 << 20);
+}
+
+void problem_count_reduction(problem *task, int64_t copies, int64_t bytes) {
+    task->exchanged_bytes += copies * bytes * (task->domain_count - 1) / task->domain_count;
+}
+
+void problem_count_broadcast(problem *task, int64_t bytes) {
+    task->exchanged_bytes += bytes * (task->domain_count - 1);
 }

@@ -25,6 +25,7 @@ typedef struct {
     double deadline;
     uint64_t seed;
 
+    int domain_count;   /* those that have workers */
     int64_t *first_row; /* worker k's own rows start here; the shares have like work */
     int8_t *sign;
     int64_t positives;
@@ -52,6 +53,11 @@ void problem_measure_norms(problem *task);
 double problem_base_intercept(const problem *task);
 /* Bytes that optional copies may take without the process outgrowing its memory bound. */
 int64_t problem_spare_bytes(const problem *task);
+
+/* Counts the traffic of `copies` arrays that the workers of all domains add up in slices. */
+void problem_count_reduction(problem *task, int64_t copies, int64_t bytes);
+/* Counts the traffic of an array, written in slices, that every domain reads whole. */
+void problem_count_broadcast(problem *task, int64_t bytes);
 
 static inline span problem_rows_of(const problem *task, int worker) {
     return (span){task->first_row[worker], task->first_row[worker + 1]};

@@ -221,8 +221,12 @@ void sweep_run(sweeper *sweep, sweep_job job) {
     }
     team_run(task->workers, run_phase, &phase);
     task->visits += problem_total(task).sum[0];
+    int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
+    if (job.vector)
+        problem_count_broadcast(task, bytes);
     if (!phase.accumulate)
         return;
+    problem_count_reduction(task, sweep->copy_count, job.compensated ? 2 * bytes : bytes);
     sweep->total[task->rows->column_count] = problem_compensated_total(task, 1);
     sweep->used = true;
     for_features(task, add_copies, &phase);

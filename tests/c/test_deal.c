@@ -31,8 +31,7 @@ static const passel_layout LAYOUT = {.domain_count = 4, .domains = DOMAINS, .wor
 Test(plan, replicas_stay_inside_domains_and_all_have_workers) {
     for (int replicas = 1; replicas <= 7; replicas++) {
         arena memory = {0};
-        plan made = plan_make(&LAYOUT, replicas, true, &memory);
-        cr_assert_eq(made.agent_count, replicas < 3 ? replicas : 3);
+        plan made = plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), &memory);
         cr_assert_eq(made.posts[0].replica, 0);
         cr_assert_eq(made.posts[6].replica, replicas - 1);
         for (int worker = 1; worker < 7; worker++) {
@@ -75,7 +74,8 @@ Test(deal, each_row_goes_once_to_a_worker_that_changes) {
     toy_bench_open(&bench, &made, (toy_goal){1, true, 1}, NULL, 7);
     static int first[ROWS], second[ROWS];
     for (int variant = 0; variant < 28; variant++) {
-        plan seating = plan_make(&LAYOUT, 1 + variant % 7, true, &bench.task.memory);
+        int replicas = 1 + variant % 7;
+        plan seating = plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), &bench.task.memory);
         seating.lock_free = variant / 7 % 2;
         dealer deal;
         deal_start(&deal, &bench.task, &seating, &bench.task.memory);

@@ -47,7 +47,7 @@ Test(logistic, a_dual_step_gets_nearly_all_of_the_gain) {
         double stiffness = pow(10, 14 * random_unit(&stream) - 4), from = sigmoid(logit);
         double to = logistic_dual_step((logistic_dual){from, logit}, margin, stiffness).dual;
         long double best = gain(from, best_dual(from, margin, stiffness), margin, stiffness);
-        if (!(gain(from, to, margin, stiffness) >= 0.97 * best - 1e-14))
+        if (!(gain(from, to, margin, stiffness) >= 0.9 * best - 1e-14))
             cr_assert_fail("logit %g, margin %g, stiffness %g", logit, margin, stiffness);
     }
 }

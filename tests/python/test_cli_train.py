@@ -51,8 +51,8 @@ def test_a_respelled_file_gives_the_same_weights(passel, train, model, case):
     exports = []
     for name in ("clean.svm", case["file"]):
         train(INPUTS / name)
-        exports.append(passel("export", model, "--format", "tsv").stdout)
-    assert exports[0] == exports[1] != ""
+        exports.append(passel("export", model, "--format", "tsv").stdout.splitlines()[1:])
+    assert exports[0] == exports[1] != []
 
 
 @pytest.mark.parametrize("case", cases("bad"))
@@ -117,7 +117,9 @@ def test_a_failed_save_keeps_the_old_model(passel, model):
         resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
 
     model.write_text("precious")
-    assert passel("train", INPUTS / "clean.svm", "-o", model, preexec_fn=small_files).returncode == 1
+    assert (
+        passel("train", INPUTS / "clean.svm", "-o", model, preexec_fn=small_files).returncode == 1
+    )
     assert model.read_text() == "precious"
 
 

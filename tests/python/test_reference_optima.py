@@ -33,7 +33,9 @@ def unpacked(shared, tmp_path_factory):
 @pytest.fixture(scope="module")
 def optima(shared):
     with (shared / "data" / "optima.tsv").open() as table:
-        rows = [row for row in csv.reader(table, delimiter="\t") if row[1:4] == ["logistic", "1", "0"]]
+        rows = [
+            row for row in csv.reader(table, delimiter="\t") if row[1:4] == ["logistic", "1", "0"]
+        ]
     return {(row[0], row[4] == "yes"): float(row[5]) for row in rows}
 
 
@@ -79,7 +81,9 @@ def test_the_written_weights_meet_the_optimality_conditions(passel, unpacked, tm
     wrong = np.exp(-np.logaddexp(0, margins))
     extended = np.hstack([rows.toarray(), np.ones((len(signs), 1))])
     gradient = np.append(weights, 0) - c * extended.T @ (signs * wrong)
-    hessian = c * (extended.T * (wrong * (1 - wrong))) @ extended + np.diag([1.0] * len(weights) + [0])
+    hessian = c * (extended.T * (wrong * (1 - wrong))) @ extended + np.diag(
+        [1.0] * len(weights) + [0]
+    )
     distance = gradient @ np.linalg.solve(hessian, gradient) / 2
     assert report["objective"] == pytest.approx(objective, rel=1e-12)
     assert 0.99 * distance / objective <= report["gap"] <= 1e-8
