@@ -69,8 +69,10 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
                                 passel_error *error) {
     const double *labels = NULL;
     int64_t count = 0;
-    if (classes_find(job->task->workers, data, &job->task->memory, &labels, &count, error))
-        return error->status;
+    passel_status status =
+        classes_find(job->task->workers, data, &job->task->memory, &labels, &count, error);
+    if (status != PASSEL_OK)
+        return status;
     *model = model_create(data->features, count);
     if (!*model)
         return FAIL_NO_MEMORY(error);
