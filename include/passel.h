@@ -94,6 +94,63 @@ passel_status passel_model_export_tsv(const passel_model *model, const char *pat
                                       passel_error *error);
 void passel_model_free(passel_model *model);
 
+/* ---- Mixing designs: which replicas exchange in a round, and with what weights ---- */
+
+typedef struct passel_graph passel_graph;
+typedef struct passel_design passel_design;
+
+enum { PASSEL_MAX_DESIGN_NODES = 256, PASSEL_MAX_DESIGN_LINKS = 4096 };
+#define PASSEL_MIN_LINK_COST 1e-12
+#define PASSEL_MAX_LINK_COST 1e12
+
+/* Reads a connected graph: one link a line, as "u v cost", with nodes counted from 0. */
+passel_status passel_graph_read(const char *path, passel_graph **graph, passel_error *error);
+/* Joins every two domains that have workers, at the mean of their link costs in both directions. */
+passel_status passel_graph_of_layout(const passel_layout *layout, passel_graph **graph,
+                                     passel_error *error);
+void passel_graph_free(passel_graph *graph);
+
+/* {0} gives the defaults. */
+typedef struct {
+    const char *cost_model; /* NULL or "hop", "matchings", "unicast", "broadcast" */
+    /* NULL or "columns", "vanilla", "periodic", "matcha", "fastest", "greedy", "sparsify", "lms" */
+    const char *strategy;
+    double budget; /* a fraction of the cost of every link; 0 searches for the lowest objective */
+    uint64_t seed;
+    bool compare; /* also run the simpler strategies, for passel_design_comparison */
+    bool quick; /* "columns" as training runs it, in milliseconds: without the candidates of LMS */
+} passel_design_options;
+
+typedef struct {
+    const char *strategy, *cost_model; /* static strings */
+    int nodes;
+    int candidates;
+    double budget;
+    double rho;       /* the expected squared disagreement that a round leaves, at worst */
+    double rho_bound; /* the solver's proven lower bound for these candidates and budget, or NaN */
+    double cost;      /* of a round, on average */
+    double objective; /* cost / (1 - sqrt(rho))^2; infinite if the strategy does not converge */
+    double seconds;
+} passel_design_summary;
+
+/* Refuses the options that passel_design_make would refuse for any graph. */
+passel_status passel_design_check_options(const passel_design_options *options,
+                                          passel_error *error);
+/* Runs on the calling thread alone. An infeasible budget is PASSEL_BAD_USAGE. */
+passel_status passel_design_make(const passel_graph *graph, const passel_design_options *options,
+                                 passel_design **design, passel_error *error);
+passel_design_summary passel_design_describe(const passel_design *design);
+/* The strategies that were compared, with the design's own last. */
+const passel_design_summary *passel_design_comparison(const passel_design *design, int *count);
+passel_status passel_design_save(const passel_design *design, const char *path,
+                                 passel_error *error);
+/* Recomputes rho and the cost, and refuses a file that disagrees or does not converge. */
+passel_status passel_design_load(const char *path, passel_design **design, passel_error *error);
+/* For Graphviz: every link that is ever drawn, with how often and at what mean weight. */
+passel_status passel_design_export_dot(const passel_design *design, const char *path,
+                                       passel_error *error);
+void passel_design_free(passel_design *design);
+
 /* ---- Training ---- */
 
 /* The state after one epoch. */
