@@ -42,5 +42,6 @@ int command_train(int argc, char **argv);
 int command_predict(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_topology(int argc, char **argv);
+int command_design(int argc, char **argv);
 
 #endif

@@ -16,6 +16,7 @@ static const struct {
     {"predict", "Apply a model to data, and score it where there are labels", command_predict},
     {"export", "Write a model's weights as text", command_export},
     {"topology", "Show NUMA domains, workers, replicas and link costs", command_topology},
+    {"design", "Design the mixing of replicas for a graph or a machine", command_design},
     {0},
 };
 
