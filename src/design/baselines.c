@@ -197,7 +197,7 @@ static double matcha_objective(double budget, void *context) {
 }
 
 bool design_matcha(design_task *task, mixture *mix) {
-    matcha_curve matcha = {.task = task, .tolerance = 1e-4};
+    matcha_curve matcha = {.task = task, .tolerance = 1e-3};
     if (!split_links(&matcha))
         return false;
     double budget = task->budget > 0

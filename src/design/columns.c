@@ -9,8 +9,9 @@
 
 #include <math.h>
 
-enum { MAX_SQUARINGS = 24, PRIOR_STEPS = 4, FULL_STEPS = 2000, LEAST_KEPT = 48, MOST_KEPT = 200 };
+enum { MAX_SQUARINGS = 24, PRIOR_STEPS = 4, MOST_STEPS = 2000, LEAST_KEPT = 48, MOST_KEPT = 200 };
 enum { MAX_ROUNDS = 16, FRESH_SEARCHES = 32 };
+static const double STEP_WORK = 1e9; /* steps times nodes cubed */
 static const double SHARPNESS = 2.2;
 static const double ROUND_TOLERANCE = 3e-3;
 static const double FINAL_TOLERANCE = 1e-6;
@@ -227,7 +228,8 @@ bool generate_columns(master_problem *master, bool quick, mixture *best) {
     if (!pricer_open(&search, master->task))
         return false;
     int kept = (int)min_of(MOST_KEPT, LEAST_KEPT + 3 * master->task->nodes);
-    double allowance = seed_pool(master, &search, quick ? 2 * kept : FULL_STEPS, kept);
+    double affordable = quick ? 0 : fmin(MOST_STEPS, STEP_WORK / pow(master->task->nodes, 3));
+    double allowance = seed_pool(master, &search, (int)fmax(2 * kept, affordable), kept);
     if (allowance == 0)
         return false;
     if (!quick)

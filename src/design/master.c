@@ -58,9 +58,11 @@ static void adopt_dual(master_problem *master, const active_set *set, const sdp_
     dense_scale(m, master->dual, 1 / trace);
     master->price = answer->row_prices[1] / (trace * master->allowance);
     master->active_profit = 0;
+    master->busy = 0;
     for (int j = 0; j < set->count; j++) {
         pool_entry *entry = set->entries[j];
         entry->candidate.probability = set->probabilities[j];
+        master->busy += set->probabilities[j];
         master->active_profit = fmax(master->active_profit, profit_of(master, entry));
     }
 }
@@ -126,7 +128,17 @@ static int more_profitable_first(const void *left, const void *right) {
  * keeps coming back stays, so the revisions cannot cycle. */
 static bool should_drop(const master_problem *master, const pool_entry *entry) {
     return entry->times_dropped < MAX_DROPS &&
-           entry->candidate.probability < 0.1 * (master->active_profit - entry->profit);
+           entry->candidate.probability <
+               0.1 * master->busy * (master->active_profit - entry->profit);
+}
+
+/* Loosens the bound so that it holds for this candidate too. */
+static void cover(master_problem *master, double profit, const mixing_candidate *candidate) {
+    if (profit <= 0)
+        return;
+    double cost = candidate->cost - master->task->idle_cost;
+    master->pool_profit = fmax(master->pool_profit, profit);
+    master->pool_yield = fmax(master->pool_yield, master->pool_price + profit / cost);
 }
 
 bool master_revise(master_problem *master) {
@@ -137,12 +149,12 @@ bool master_revise(master_problem *master) {
     int waiting = 0;
     int active = 0;
     master->pool_profit = 0;
-    master->pool_price = master->price;
+    master->pool_yield = master->pool_price = master->price;
     dense_copy(master->task->nodes, master->pool_dual, master->dual);
     for (int j = 0; j < pool->count; j++) {
         pool_entry *entry = &pool->entries[j];
         entry->profit = profit_of(master, entry);
-        master->pool_profit = fmax(master->pool_profit, entry->profit);
+        cover(master, entry->profit, &entry->candidate);
         if (!entry->active && entry->profit > master->active_profit)
             applicants[waiting++] = (applicant){entry->profit, j};
         if (entry->active && should_drop(master, entry)) {
@@ -185,7 +197,7 @@ void master_certify(master_problem *master, mixture *mix) {
     for (int j = 0; j < mix->candidate_count; j++) {
         const mixing_candidate *candidate = &mix->candidates[j];
         double profit = pool_profit_of(task, candidate, master->pool_dual, master->pool_price);
-        master->pool_profit = fmax(master->pool_profit, profit);
+        cover(master, profit, candidate);
     }
     mix->rho_bound = fmax(0, 1 - master_gap_bound(master, mix->budget * task_cost_range(task)));
 }
@@ -242,7 +254,7 @@ static double search_allowance(master_problem *master) {
             best = allowance;
         }
         double next = tighten(master, &envelope, &least);
-        if (next == allowance)
+        if (next == allowance || master->flops_left <= 0)
             break;
         allowance = next;
     }

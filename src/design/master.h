@@ -6,18 +6,23 @@
 
 #include "design/pool.h"
 
+#include <math.h>
+
 typedef struct {
     design_task *task;
     candidate_pool pool;
     /* Of the latest solve: */
     mixture mix;
     double allowance;     /* the budget, as a cost */
+    double busy;          /* the probability of not idling */
     double gap;           /* 1 - rho */
     double *dual;         /* Z: positive semidefinite, centred, of trace 1 */
     double price;         /* of a unit of cost; a candidate's profit is <Z, G> - price * cost */
     double active_profit; /* the highest, and at least idling's 0 */
     /* Of the latest revision: the highest profit in the pool, at this dual and price. */
     double pool_profit, *pool_dual, pool_price;
+    double
+        pool_yield; /* the price at which no entry has a profit: a better bound for idle designs */
     double flops_left; /* each solve spends some; master_solve stops revising at 0 */
 } master_problem;
 
@@ -32,7 +37,8 @@ bool master_solve(master_problem *master, double allowance, double tolerance);
 
 /* No mixture of the pool has a larger gap within `allowance`, whichever budget was solved for. */
 static inline double master_gap_bound(const master_problem *master, double allowance) {
-    return master->pool_profit + master->pool_price * allowance;
+    return fmin(master->pool_profit + master->pool_price * allowance,
+                master->pool_yield * allowance);
 }
 
 /* Sets mix->rho_bound, for the pool and the mixture's own candidates at its budget. */

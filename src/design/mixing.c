@@ -74,7 +74,8 @@ void mixture_measure(mixture *mix, double *scratch) {
         dense_add(m, moment, 1, work);
     }
     double largest = dense_spectrum(m, moment).largest;
-    mix->rho = largest < 0 ? 0 : largest;
+    /* A disconnected design has rho = 1, which rounding can put just below. */
+    mix->rho = largest < 0 ? 0 : fabs(largest - 1) < 1e-13 ? 1 : largest;
     mix->cost = expected_cost(mix);
 }
 

@@ -1,12 +1,14 @@
 #include "design/pricing.h"
 
+#include "base/numbers.h"
 #include "design/cost.h"
 #include "design/fit.h"
 
 #include <math.h>
 
-enum { SEARCH_SWEEPS = 4, FINAL_SWEEPS = 4 };
-static const double RIDGE = 0.12;
+enum { SEARCH_SWEEPS = 4, FINAL_SWEEPS = 4, LOCAL_PASSES = 2 };
+static const double EVEN_RIDGE = 0.06;
+static const double LOCAL_RIDGE = 0.1;
 static const double NEGLIGIBLE_WEIGHT = 1e-4;
 
 bool pricer_open(pricer *search, design_task *task) {
@@ -31,14 +33,31 @@ bool pricer_open(pricer *search, design_task *task) {
     return true;
 }
 
-/* Z often has low rank, and then leaves weights free to explode in the directions it ignores. */
-void pricer_set_dual(pricer *search, const double *dual, double gap, double price) {
-    search->price = price;
-    dense_copy(search->m, search->dual, dual);
-    dense_add_identity(search->m, search->dual, RIDGE * fmax(gap, 1e-9) / search->m);
+static void measure_stretches(pricer *search) {
     for (int e = 0; e < search->link_count; e++)
         search->stretch[e] =
             link_form(search->m, search->dual, search->links[e].u, search->links[e].v);
+}
+
+/* Z often has low rank, and then leaves weights free to explode in the directions it ignores. Where
+ * mixing is slow they do so around the bottlenecks, whose nodes get a ridge of their own. */
+void pricer_set_dual(pricer *search, const double *dual, double gap, double price) {
+    int m = search->m;
+    search->price = price;
+    dense_copy(m, search->dual, dual);
+    measure_stretches(search);
+    double strain[PASSEL_MAX_DESIGN_NODES] = {0};
+    for (int e = 0; e < search->link_count; e++) {
+        int ends[] = {search->links[e].u, search->links[e].v};
+        for (int i = 0; i < 2; i++)
+            if (search->stretch[e] > strain[ends[i]])
+                strain[ends[i]] = search->stretch[e];
+    }
+    double even = EVEN_RIDGE * sqrt(fmax(gap, 1e-9)) / m;
+    double local = LOCAL_RIDGE * pow(1 - gap, 6);
+    for (int v = 0; v < m; v++)
+        search->dual[v * m + v] += even + local * strain[v];
+    measure_stretches(search);
 }
 
 void fit_weights(pricer *search, int sweeps) {
@@ -67,7 +86,7 @@ double fit_value(const pricer *search) {
 void search_links(pricer *search, bool fresh) {
     static const double MARKUPS[] = {4, 2.5, 1.6, 1.2};
     const design_task *task = search->task;
-    int opening = fresh ? 4 : 0;
+    int opening = fresh ? (int)COUNT_OF(MARKUPS) : 0;
     for (int e = 0; e < search->link_count; e++)
         search->gain[e] = search->price * cost_of_link(task->model, &task->graph->links[e]);
     for (int sweep = 0; sweep < opening + SEARCH_SWEEPS; sweep++) {
@@ -122,15 +141,46 @@ void search_nodes(pricer *search, bool fresh) {
     }
 }
 
+static bool has_bounded_norm(design_task *task, const mixing_candidate *candidate) {
+    dense_fill(task->nodes, task->scratch, 2 + 1e-13, 0);
+    laplacian_add(task->nodes, task->scratch, -1, candidate);
+    return dense_factor(task->nodes, task->scratch);
+}
+
+/* With H = L / 2, the ratio of H^9 to H^8 at a node is near the largest eigenvalue whose vector
+ * reaches that node. Scales only the links at nodes where it is above 1. */
+static void damp_locally(design_task *task, mixing_candidate *candidate) {
+    int m = task->nodes;
+    double *half = task->scratch;
+    double *power = dense_at(m, task->scratch, 1);
+    double *fourth = dense_at(m, task->scratch, 2);
+    dense_fill(m, half, 0, 0);
+    laplacian_add(m, half, 0.5, candidate);
+    dense_multiply(m, power, half, half);
+    dense_multiply(m, fourth, power, power);
+    dense_multiply(m, power, fourth, fourth);
+    double excess[PASSEL_MAX_DESIGN_NODES];
+    for (int v = 0; v < m; v++) {
+        double ninth = 0;
+        for (int i = 0; i < m; i++)
+            ninth += power[v * m + i] * half[v * m + i];
+        excess[v] = ninth > power[v * m + v] ? ninth / power[v * m + v] : 1;
+    }
+    for (int e = 0; e < candidate->link_count; e++) {
+        mixing_link *link = &candidate->links[e];
+        link->weight /= fmax(excess[link->u], excess[link->v]);
+    }
+}
+
 /* rho bounds only the average contraction. Scaling to lambda_max(L) <= 2 keeps any one round from
- * amplifying a disagreement. */
-static void bound_norm(pricer *search, mixing_candidate *candidate) {
-    double *work = search->task->scratch;
-    dense_fill(search->m, work, 2, 0);
-    laplacian_add(search->m, work, -1, candidate);
-    if (dense_factor(search->m, work))
-        return;
-    double factor = fmin(1, 2 / laplacian_spectrum(search->m, candidate, work).largest);
+ * amplifying a disagreement. One heavy spot should not slow every link, so that comes last. */
+static void bound_norm(design_task *task, mixing_candidate *candidate) {
+    for (int pass = 0; pass < LOCAL_PASSES; pass++) {
+        if (has_bounded_norm(task, candidate))
+            return;
+        damp_locally(task, candidate);
+    }
+    double factor = fmin(1, 2 / laplacian_spectrum(task->nodes, candidate, task->scratch).largest);
     for (int e = 0; e < candidate->link_count; e++)
         candidate->links[e].weight *= factor;
 }
@@ -161,6 +211,6 @@ bool pricer_invent(pricer *search, const mixing_candidate *start, mixing_candida
             search->links[e].weight = 0;
     if (!task_candidate(search->task, search->links, search->link_count, true, candidate))
         return false;
-    bound_norm(search, candidate);
+    bound_norm(search->task, candidate);
     return true;
 }

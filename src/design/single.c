@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum { HIGHEST_PERCENT = 99, LOWEST_PERCENT = 10, SPARSIFIERS = 3000 };
-/* A solve takes time cubic in the links, so above this many they are deleted in batches. */
-enum { ONE_BY_ONE_LINKS = 256, BATCH_DIVISOR = 5 };
+/* A solve takes time cubic in links and in nodes, so from these sizes links go in batches. */
+enum { BATCH_FROM_LINKS = 256, BATCH_FROM_NODES = 48 };
 
 /* Solves (21) over `links`, and sets their weights. */
 static bool solve_fastest(design_task *task, mixing_strategy strategy, mixing_link *links,
@@ -55,7 +55,9 @@ static bool delete_lightest(design_task *task, mixture *mix) {
         return false;
     int count = rest.link_count;
     qsort(rest.links, count, sizeof *rest.links, heavier_first);
-    count -= 1 + (count > ONE_BY_ONE_LINKS ? (count - ONE_BY_ONE_LINKS) / BATCH_DIVISOR : 0);
+    double more =
+        fmax(0, count - BATCH_FROM_LINKS) / 5 + pow((double)task->nodes / BATCH_FROM_NODES, 3);
+    count -= 1 + (int)fmin(more, count / 5.0);
     return solve_fastest(task, STRATEGY_GREEDY, rest.links, count, 1e-6, mix);
 }
 

@@ -167,8 +167,8 @@ passel_status design_for_graph(const passel_graph *graph, const design_request *
         return error->status;
     if (graph->nodes == 1)
         return design_for_one(request, design, error);
-    bool solves_over_links = request->strategy > STRATEGY_PERIODIC &&
-                             !(request->quick && request->strategy == STRATEGY_COLUMNS);
+    bool quick = request->quick && !request->compare && request->strategy == STRATEGY_COLUMNS;
+    bool solves_over_links = request->strategy > STRATEGY_PERIODIC && !quick;
     if (solves_over_links && graph->link_count > PASSEL_MAX_DESIGN_LINKS)
         return FAIL(error, PASSEL_BAD_USAGE, "the %s strategy takes at most %d links, not %d",
                     STRATEGY_NAMES[request->strategy], PASSEL_MAX_DESIGN_LINKS, graph->link_count);

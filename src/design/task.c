@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* A disconnected design has rho = 1, which rounding can put just below. */
-static const double ROUNDING = 1e-12;
-
 bool task_open(design_task *task, const passel_graph *graph, cost_model model, double budget,
                uint64_t seed) {
     int m = graph->nodes;
@@ -77,8 +74,6 @@ bool task_mixture(design_task *task, mixing_strategy strategy, const mixing_cand
         if (candidates[j].probability > 0)
             mix->candidates[mix->candidate_count++] = candidates[j];
     mixture_measure(mix, task->scratch);
-    if (mix->rho < 1 && mix->rho > 1 - ROUNDING)
-        mix->rho = 1;
     if (task->budget == 0)
         mix->budget = fmin(1, task_fraction(task, mix->cost));
     return true;
