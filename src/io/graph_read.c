@@ -5,6 +5,7 @@
 #include "io/design_text.h"
 #include "io/tokens.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_MEBIBYTES = 16, SHOWN_BYTES = 40, MOST_FIELDS = 3 };
@@ -33,8 +34,9 @@ static excerpt shown(token word) {
 }
 
 static passel_status read_node(const edge_list *list, token word, int *node, passel_error *error) {
-    uint64_t index = 0;
-    if (!token_to_index(word, &index))
+    /* numpy.savetxt writes node 3 as 3.000e+00. */
+    double index = 0;
+    if (!decimal_to_double(word.begin, word.end, &index) || index < 0 || index != floor(index))
         return REFUSE(list, error,
                       "'%s' is not a node: nodes are whole numbers from 0, and a header or "
                       "comment starts with #",

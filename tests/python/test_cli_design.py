@@ -154,7 +154,7 @@ def test_the_bytes_depend_on_the_seed_and_not_on_threads_or_layout(passel, graph
         assert "cost x K" in result.stderr
         return result.stdout
 
-    lines = [f" {v}\t{u}  {cost:e} # a link" for (u, v), cost in reversed(COSTS.items())]
+    lines = [f" {v}\t{u:e}  {cost:e} # a link" for (u, v), cost in reversed(COSTS.items())]
     first = written()
     assert written(threads="4") == written("--no-compare") == first
     assert written(text="\ufeff# u v cost\r\n\r\n" + "\r\n".join(lines)) == first
@@ -180,6 +180,7 @@ def test_dot_shows_each_link_with_its_chance_and_weight(passel):
         ("0 1 2 3\n", ":1: 4 fields"),
         ("0,1,2\n", ":1: expected 'u v cost', separated by spaces"),
         ("u v cost\n", ":1: 'u' is not a node"),
+        ("0 1.5 1\n", ":1: '1.5' is not a node"),
         ("0 -1 1\n", ":1: '-1' is not a node"),
         ("0 256 1\n", ":1: node 256 is beyond the limit"),
         ("# nothing\n", ": no links"),
