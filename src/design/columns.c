@@ -156,7 +156,7 @@ static bool have_same_links(const mixing_candidate *a, const mixing_candidate *b
 }
 
 static void absorb(mixing_candidate *into, mixing_candidate *other) {
-    into->probability += other->probability;
+    into->probability = fmin(1, into->probability + other->probability);
     double share = other->probability / into->probability;
     for (int e = 0; e < into->link_count; e++)
         into->links[e].weight += share * (other->links[e].weight - into->links[e].weight);

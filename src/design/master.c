@@ -79,7 +79,8 @@ static bool adopt_probabilities(master_problem *master, active_set *set, double 
         total += p;
         spent += p * set->costs[j];
     }
-    double used = fmax(total, spent);
+    /* A budget that was searched for is no limit, and can give way to a trace of idling. */
+    double used = task->budget == 0 && spent < total * (1 + 1e-4) ? total : fmax(total, spent);
     for (int j = 0; j < set->count; j++)
         set->candidates[j + 1].probability /= used;
     set->candidates[0] = (mixing_candidate){used > 0 ? 1 - total / used : 1, task->idle_cost};

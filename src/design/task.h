@@ -46,7 +46,8 @@ static inline double task_fraction(const design_task *task, double cost) {
 
 /* Whether a round of this cost is within the budget, rounding aside. */
 static inline bool task_affords(const design_task *task, double cost) {
-    return task->budget == 0 || task_fraction(task, cost) <= task->budget * (1 + 1e-12);
+    double allowed = task->idle_cost + task->budget * task_cost_range(task);
+    return task->budget == 0 || cost <= allowed * (1 + 1e-13);
 }
 
 /* What stands for a strategy that has no converging design within the budget. */

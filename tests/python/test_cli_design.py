@@ -113,6 +113,15 @@ def test_a_budget_is_kept_and_columns_is_never_above_lms(design, graph, model, b
     assert rows["lms"]["rho"] == pytest.approx(rows["lms"]["rho_bound"], abs=1e-6)
 
 
+@pytest.mark.parametrize("model", ["unicast", "hop"])
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_unit_of_cost_does_not_change_rho_at_a_budget(design, graph, model, unit):
+    options = ["--graph", graph, "--cost-model", model, "--strategy", "lms", "--budget", 0.05]
+    rho = design(*options)[0]["rho"]
+    graph.write_text("".join(f"{u} {v} {cost * unit}\n" for (u, v), cost in COSTS.items()))
+    assert design(*options)[0]["rho"] == pytest.approx(rho, abs=1e-5)
+
+
 @pytest.mark.parametrize("strategy", ["periodic", "matcha", "lms"])
 def test_the_search_finds_the_best_budget(design, graph, strategy):
     options = ["--graph", graph, "--strategy", strategy, "--no-compare"]
