@@ -153,6 +153,15 @@ void passel_design_free(passel_design *design);
 
 /* ---- Training ---- */
 
+/* What has crossed between NUMA domains, or between the agents of a mixing design. */
+typedef struct {
+    int64_t
+        exchanged_bytes;    /* model data: weights, and the sums of certificates and Newton steps */
+    double weighted_bytes;  /* the same, each times its link's cost over the local cost */
+    int64_t borrowed_bytes; /* rows that one agent read from another's shard */
+    double mixing_cost;     /* of the matrices drawn, in the design's cost model */
+} passel_traffic;
+
 /* The state after one epoch. */
 typedef struct {
     double label; /* the positive class of the problem being solved */
@@ -162,7 +171,7 @@ typedef struct {
     double objective; /* NaN unless `proven` */
     double gap;       /* an estimate unless `proven` */
     bool proven;
-    int64_t exchanged_bytes;
+    passel_traffic traffic;
 } passel_progress;
 
 typedef struct {
@@ -178,8 +187,14 @@ typedef struct {
     const char *method;   /* NULL or "auto" */
     const char *rule;     /* NULL or "auto", "dual", "newton" */
     const char *schedule; /* NULL or "auto", "serial", "lock-free" */
-    const char *exchange; /* NULL or "auto", "all-reduce" */
+    const char *exchange; /* NULL or "auto", "all-reduce", "sampled" */
     const char *kernels;  /* NULL or "auto", "portable", "avx2", "avx512" */
+    int rounds;           /* exchanges in an epoch; 0 chooses */
+    /* For the sampled exchange, which each of them implies: a design, or how to make one. */
+    const passel_design *design;
+    const char *strategy;
+    double budget;
+    bool shard_by_label; /* sorts a copy of the rows by label, to make the shards unlike */
     bool prove_every_epoch;
     void (*on_progress)(const passel_progress *progress, void *context);
     void *progress_context;
@@ -202,7 +217,7 @@ typedef struct {
     int threads;
     int replicas;
     const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
-    int64_t exchanged_bytes;
+    passel_traffic traffic;
 } passel_report;
 
 passel_options passel_default_options(void);

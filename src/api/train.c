@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "engine/classes.h"
 #include "engine/driver.h"
+#include "engine/replicas.h"
+#include "io/label_order.h"
 #include "io/model.h"
 
 #include <math.h>
@@ -14,7 +16,7 @@ passel_options passel_default_options(void) {
 
 passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
                                    passel_error *error) {
-    return method_check(passel_machine_layout(machine), options, error);
+    return method_check(machine, options, error);
 }
 
 /* Each class gets an equal share of the time that is left, so that none goes untrained. */
@@ -60,9 +62,9 @@ static void describe_run(const drive *job, passel_report *report) {
     report->replicas = replicated ? chosen->seating.replica_count : 1;
     report->method = chosen->name;
     report->schedule = replicated ? chosen->schedule : "serial";
-    report->exchange = chosen->exchange;
+    report->exchange = chosen->seating.exchange->name;
     report->kernels = job->task->kernels->name;
-    report->exchanged_bytes = job->task->exchanged_bytes;
+    report->traffic = job->task->traffic;
 }
 
 static passel_status make_model(const drive *job, const passel_data *data, passel_model **model,
@@ -82,6 +84,15 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
     return PASSEL_OK;
 }
 
+static passel_status order_rows(const drive *job, const passel_model *model, passel_data *data,
+                                passel_error *error) {
+    problem *task = job->task;
+    if (job->options->shard_by_label)
+        *data =
+            data_by_label(task->workers, data, model->labels, model->class_count, &task->memory);
+    return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
 passel_status passel_train(const passel_machine *machine, const passel_data *data,
                            const passel_options *options, passel_model **model,
                            passel_report *report, passel_error *error) {
@@ -91,7 +102,8 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     team workers;
     if (passel_check_options(machine, options, error) || team_start(&workers, machine, error))
         return error->status;
-    problem task = {.rows = &data->rows,
+    passel_data ordered = *data;
+    problem task = {.rows = &ordered.rows,
                     .kernels = method_kernels(options),
                     .workers = &workers,
                     .c = options->c,
@@ -99,12 +111,13 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
                     .tolerance = options->tolerance,
                     .seed = options->seed};
     sweeper sweep;
-    method chosen;
+    method chosen = {0};
     drive job = {options, &task, &sweep, &chosen, start_time};
-    bool failed = make_model(&job, data, model, error) || problem_start(&task, error) ||
+    bool failed = make_model(&job, data, model, error) ||
+                  order_rows(&job, *model, &ordered, error) || problem_start(&task, error) ||
                   sweep_start(&sweep, &task, sweep_affordable_copies(&task), error) ||
                   method_choose(&task, options, &chosen, error) ||
-                  train_vectors(&job, data, *model, report, error);
+                  train_vectors(&job, &ordered, *model, report, error);
     if (failed) {
         passel_model_free(*model);
         *model = NULL;
@@ -112,6 +125,7 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
         describe_run(&job, report);
         report->classes = (*model)->class_count;
     }
+    passel_design_free(chosen.own_design);
     arena_release(&task.memory);
     team_stop(&workers);
     report->seconds = clock_seconds() - start_time;

@@ -18,16 +18,18 @@ passel_status progress_start(progress_view *view, bool quiet, bool tracing, pass
     view->trace = open_memstream(&view->trace_text, &view->trace_size);
     if (!view->trace)
         return no_memory(error);
-    fputs("seconds,passes,objective,gap,exchanged_bytes,epoch,label\n", view->trace);
+    fputs("seconds,passes,objective,gap,exchanged_bytes,epoch,label,weighted_bytes,mixing_cost\n",
+          view->trace);
     return PASSEL_OK;
 }
 
 void progress_show(const passel_progress *progress, void *context) {
     progress_view *view = context;
     if (view->trace)
-        fprintf(view->trace, "%.6f,%.6g,%.17g,%.17g,%" PRId64 ",%" PRId64 ",%.17g\n",
+        fprintf(view->trace, "%.6f,%.6g,%.17g,%.17g,%" PRId64 ",%" PRId64 ",%.17g,%.0f,%.9g\n",
                 progress->seconds, progress->passes, progress->objective, progress->gap,
-                progress->exchanged_bytes, progress->epoch, progress->label);
+                progress->traffic.exchanged_bytes, progress->epoch, progress->label,
+                progress->traffic.weighted_bytes, progress->traffic.mixing_cost);
     if (!view->on_terminal || (view->shown_at > 0 && progress->seconds < view->shown_at + 0.1))
         return;
     view->shown_at = progress->seconds;

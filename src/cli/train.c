@@ -17,6 +17,7 @@ static passel_status check_outputs(const train_request *request, passel_error *e
     for (int k = 0; k < 2 && outputs[k]; k++)
         if (cli_refuse_overwrite(outputs[k], request->data, error) ||
             cli_refuse_overwrite(outputs[k], request->machine, error) ||
+            cli_refuse_overwrite(outputs[k], request->design, error) ||
             passel_check_writable(outputs[k], error))
             return error->status;
     return cli_refuse_overwrite(request->model, request->trace, error);
@@ -55,7 +56,7 @@ static passel_status read_and_fit(const train_request *request, const passel_mac
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -74,7 +75,10 @@ static json_t *to_json(const train_result *result) {
                      "schedule", report->schedule,
                      "exchange", report->exchange,
                      "kernels", report->kernels,
-                     "exchanged_bytes", (json_int_t)report->exchanged_bytes);
+                     "exchanged_bytes", (json_int_t)report->traffic.exchanged_bytes,
+                     "weighted_bytes", report->traffic.weighted_bytes,
+                     "borrowed_bytes", (json_int_t)report->traffic.borrowed_bytes,
+                     "mixing_cost", report->traffic.mixing_cost);
     // clang-format on
 }
 
@@ -113,17 +117,21 @@ int command_train(int argc, char **argv) {
     passel_error error;
     passel_machine *machine = NULL;
     passel_model *model = NULL;
+    passel_design *design = NULL;
     train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */
-    bool failed = open_machine(&request, &machine, &error) ||
-                  passel_check_options(machine, &request.options, &error) ||
-                  check_outputs(&request, &error) ||
-                  progress_start(&view, request.quiet, request.trace != NULL, &error) ||
-                  read_and_fit(&request, machine, &model, &result, &error) ||
-                  progress_save_trace(&view, request.trace, &error) ||
-                  passel_model_save(model, request.model, &error);
+    bool failed = request.design && passel_design_load(request.design, &design, &error);
+    request.options.design = design;
+    failed = failed || open_machine(&request, &machine, &error) ||
+             passel_check_options(machine, &request.options, &error) ||
+             check_outputs(&request, &error) ||
+             progress_start(&view, request.quiet, request.trace != NULL, &error) ||
+             read_and_fit(&request, machine, &model, &result, &error) ||
+             progress_save_trace(&view, request.trace, &error) ||
+             passel_model_save(model, request.model, &error);
     progress_stop(&view);
     passel_model_free(model);
     passel_machine_free(machine);
+    passel_design_free(design);
     return failed ? cli_report(&error) : finish(&request, &result);
 }

@@ -4,7 +4,7 @@
 #include "passel.h"
 
 typedef struct {
-    const char *data, *model, *machine, *trace;
+    const char *data, *model, *machine, *design, *trace;
     int threads;
     bool json, quiet;
     passel_options options;

@@ -1,8 +1,9 @@
 /* Deals the rows to the workers afresh each epoch, in short blocks.
  *
- * Replicas that keep their rows stall: their duals come to disagree in ways that cancel in the
- * weights, which no replica can see. So a shard's blocks go to any of its agent's workers, and
- * one block in four is lent to a worker anywhere on the machine. */
+ * Replicas that keep their rows stall under the dual rule: their duals come to disagree in ways
+ * that cancel in the weights, which no replica can see. So a shard's blocks go to any of its
+ * agent's workers, and each epoch one in four is lent to another agent. A block's borrower is
+ * always the same, so the features that an agent can meet stay few. */
 #ifndef PASSEL_ENGINE_DEAL_H
 #define PASSEL_ENGINE_DEAL_H
 
@@ -21,22 +22,32 @@ typedef struct {
     const problem *task;
     const plan *seating;
     int64_t block_rows;
-    int64_t slots; /* the most blocks that a worker gets */
+    int64_t blocks; /* in the largest shard */
+    bool lending;
     bool stealing; /* a worker that is done takes over from the others of its agent */
     uint64_t key;
+    int round, rounds;
     deal_cursor *cursors;
 } dealer;
 
 typedef struct {
     span blocks[HAND_SIZE];
     int count;
-    int turn; /* starts as 0 */
+    int turn;               /* starts as 0 */
+    int64_t borrowed_bytes; /* of all the rows dealt so far that lie with other agents */
 } hand;
 
 /* Check `memory->failed` afterwards. */
-void deal_start(dealer *deal, const problem *task, const plan *seating, arena *memory);
-void deal_shuffle(dealer *deal, int64_t epoch);
-/* The worker's next blocks, or false when it has none left. */
+void deal_start(dealer *deal, const problem *task, const plan *seating, bool lending,
+                arena *memory);
+/* Prepares one of the `rounds` parts of an epoch. */
+void deal_round(dealer *deal, int64_t epoch, int round, int rounds);
+/* The worker's next blocks, or false when it has none left in this round. */
 bool deal_next(const dealer *deal, int worker, hand *dealt);
+
+/* A block of an agent's shard, by a number below `blocks`. The last ones may be empty. */
+span deal_block_of(const dealer *deal, int own, int64_t number);
+/* The only other agent that this block ever goes to, or without lending its own. */
+int deal_borrower(const dealer *deal, int own, int64_t number);
 
 #endif

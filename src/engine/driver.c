@@ -22,7 +22,7 @@ static void tell_progress(const drive *job, const drive_result *result, double e
                                 .objective = proven ? result->proof.objective : NAN,
                                 .gap = proven ? certificate_gap(result->proof) : fmin(1, estimate),
                                 .proven = proven,
-                                .exchanged_bytes = job->task->exchanged_bytes};
+                                .traffic = job->task->traffic};
     job->options->on_progress(&progress, job->options->progress_context);
 }
 

@@ -5,15 +5,16 @@
 #include "engine/rule.h"
 
 typedef struct {
-    const char *name, *schedule, *exchange;
+    const char *name, *schedule;
     const rule *first_rule;
     const rule *fallback; /* takes over if the first rule stalls; may be NULL */
     double epoch_budget;  /* the fallback also takes over after this many epochs */
     plan seating;
+    passel_design *own_design; /* for the caller to free, even after a failure */
     row_scale scale;
 } method;
 
-passel_status method_check(const passel_layout *layout, const passel_options *options,
+passel_status method_check(const passel_machine *machine, const passel_options *options,
                            passel_error *error);
 /* For options that passed method_check. */
 const kernel_set *method_kernels(const passel_options *options);

@@ -1,17 +1,35 @@
 #include "engine/plan.h"
 
-static void gather_domains(plan *made, const passel_layout *layout) {
-    int domains = 0, seen = 0;
-    for (int k = 0; k < layout->domain_count; k++)
-        domains += layout->domains[k].worker_count > 0;
-    for (int k = 0; seen < domains; k++) {
+#include "numa/layout.h"
+
+/* Also notes the first domain of each agent. */
+static void gather_domains(plan *made, const passel_layout *layout, int *home) {
+    int domains = layout_working_domains(layout);
+    for (int k = 0, seen = 0; seen < domains; k++) {
         const passel_domain *domain = &layout->domains[k];
         if (domain->worker_count == 0)
             continue;
-        span *workers = &made->agents[seen++ * made->agent_count / domains].workers;
-        if (workers->end == 0)
+        int own = seen++ * made->agent_count / domains;
+        span *workers = &made->agents[own].workers;
+        if (workers->end == 0) {
             workers->begin = domain->first_worker;
+            home[own] = k;
+        }
         workers->end = domain->first_worker + domain->worker_count;
+    }
+}
+
+static void form_agents(plan *made, const passel_layout *layout, bool by_domain, int *home) {
+    int agents = made->agent_count;
+    if (by_domain)
+        gather_domains(made, layout, home);
+    for (int from = 0; from < agents; from++) {
+        if (!by_domain)
+            made->agents[from].workers = span_part((span){0, made->worker_count}, from, agents);
+        for (int to = 0; to < agents; to++)
+            made->link_costs[from * agents + to] =
+                by_domain ? layout->link_costs[home[from] * layout->domain_count + home[to]]
+                          : LOCAL_LINK_COST;
     }
 }
 
@@ -33,14 +51,17 @@ static void share_out_replicas(plan *made) {
     }
 }
 
-plan plan_make(const passel_layout *layout, int replicas, int agents, arena *memory) {
+plan plan_make(const passel_layout *layout, int replicas, int agents, bool by_domain,
+               arena *memory) {
     plan made = {
         .worker_count = layout->worker_count, .replica_count = replicas, .agent_count = agents};
     made.agents = ARENA_ARRAY(memory, agent, made.agent_count);
     made.posts = ARENA_ARRAY(memory, post, made.worker_count);
+    made.link_costs = ARENA_ARRAY(memory, double, (int64_t)agents *agents);
+    int *home = ARENA_ARRAY(memory, int, agents);
     if (memory->failed)
         return made;
-    gather_domains(&made, layout);
+    form_agents(&made, layout, by_domain, home);
     share_out_replicas(&made);
     for (int k = 0; k < made.agent_count; k++) {
         span own = made.agents[k].replicas;

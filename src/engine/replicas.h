@@ -1,27 +1,55 @@
-/* The float32 views of the weights, one for each replica, and how they come to agree. */
+/* The float32 views of the weights, one for each replica, and the exchanges that make them agree.
+ * The intercept is no part of a view. */
 #ifndef PASSEL_ENGINE_REPLICAS_H
 #define PASSEL_ENGINE_REPLICAS_H
 
-#include "engine/plan.h"
-#include "solvers/problem.h"
+#include "engine/deal.h"
 
+/* An exchange settles weights in *places*: one for each feature, in an order of its choosing, or
+ * one for each feature and agent if it leaves the agents apart. A rule keeps its own state for the
+ * weights by place. */
 typedef struct {
     problem *task;
     const plan *seating;
+    const dealer *deal;
     float **view;
+    int64_t place_count;
+    const uint32_t *feature_at; /* by place; NULL for place modulo the number of features */
+    void *state;                /* the exchange's own */
 } replica_set;
 
-/* Works on the weights of some features, in place, and adds to `found`. */
-typedef void weight_step(void *context, span features, float *weights, tally *found);
+/* Works on the weights of some places, in place, and adds to `found`. */
+typedef void weight_step(void *context, span places, float *weights, tally *found);
+
+struct exchange {
+    const char *name;
+    /* Leaves all views equal to their mean. Otherwise it keeps the mean of the agents' means. */
+    bool exact;
+    /* May be NULL. Check `memory->failed` afterwards. */
+    void (*start)(replica_set *replicas, arena *memory);
+    /* Leaves each worker's tally in the problem. */
+    void (*mix)(replica_set *replicas, weight_step *step, void *context);
+};
+
+extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED;
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
-void replicas_start(replica_set *replicas, problem *task, const plan *seating, arena *memory);
-/* Gives up the views' memory until the next replicas_fill. */
+void replicas_start(replica_set *replicas, const dealer *deal, problem *task, arena *memory);
+/* One round of the plan's exchange, with `step` applied to what it settles. Returns the step's
+ * tally, as a mean over the agents where they stay apart. `step` may be NULL. */
+tally replicas_mix(replica_set *replicas, weight_step *step, void *context);
+/* By how much the mean over all views divides a change in one of this agent's. */
+int replicas_dilution(const plan *seating, int own);
+/* Puts weights that are held by place into the problem, as their mean over the agents. */
+void replicas_offer(const replica_set *replicas, const float *by_place);
+/* Gives up the views' memory. The next replicas_mix must have a step that overwrites everything. */
 void replicas_discard(const replica_set *replicas);
 
-/* Has `step` write every view. */
-void replicas_fill(const replica_set *replicas, weight_step *step, void *context);
-/* Sets every view to `step` of the views' mean, and returns the total of the step's tallies. */
-tally replicas_all_reduce(const replica_set *replicas, weight_step *step, void *context);
+static inline int64_t replicas_feature_at(const replica_set *replicas, int64_t place) {
+    if (replicas->feature_at)
+        return replicas->feature_at[place];
+    int64_t features = replicas->task->rows->column_count;
+    return place < features ? place : place % features;
+}
 
 #endif

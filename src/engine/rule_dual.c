@@ -3,7 +3,7 @@
  * The intercept has no penalty to tie it to the duals, so it gets a proximal term of its own:
  * b = centre + softness * C * sum(a y). As the centre follows b, sum(a y) goes to 0. */
 #include "base/error.h"
-#include "engine/deal.h"
+#include "engine/links.h"
 #include "engine/replicas.h"
 #include "engine/rule.h"
 #include "solvers/dual_ascent.h"
@@ -20,8 +20,8 @@ typedef struct {
     int64_t epochs;
 
     momentum_control momentum;
-    float *settled, *centre;
-    const float *merged; /* the weights as of the last merge, before momentum moved them on */
+    float *settled,
+        *centre; /* by place; `settled` is the last merge, before momentum moved it on */
 
     bool discarded; /* the views are to be restored from the problem's weights */
 
@@ -56,10 +56,10 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     problem *task = setting->task;
     const plan *seating = setting->seating;
     run->setting = *setting;
-    deal_start(&run->deal, task, seating, &run->memory);
-    replicas_start(&run->replicas, task, seating, &run->memory);
-    run->settled = ARENA_ARRAY(&run->memory, float, task->rows->column_count);
-    run->centre = ARENA_ARRAY(&run->memory, float, task->rows->column_count);
+    deal_start(&run->deal, task, seating, true, &run->memory);
+    replicas_start(&run->replicas, &run->deal, task, &run->memory);
+    run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
+    run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .norm_cap = 30 * setting->scale.squared_norm,
@@ -76,41 +76,67 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     return PASSEL_OK;
 }
 
+enum { BORROWED_BYTES = TALLY_SIZE - 1 };
+
 static void play_hands(void *context, int worker) {
     const dual_run *run = context;
-    float *view = run->replicas.view[run->setting.seating->posts[worker].replica];
+    const plan *seating = run->setting.seating;
+    const post *place = &seating->posts[worker];
+    ascent_epoch ascent = run->ascent;
+    ascent.reach *= replicas_dilution(seating, place->agent);
     tally found = {0};
-    for (hand dealt = {0}; deal_next(&run->deal, worker, &dealt);)
-        dual_ascend(&run->ascent, view, dealt.blocks, dealt.count, &found);
+    hand dealt = {0};
+    while (deal_next(&run->deal, worker, &dealt))
+        dual_ascend(&ascent, run->replicas.view[place->replica], dealt.blocks, dealt.count, &found);
+    found.sum[BORROWED_BYTES] = (double)dealt.borrowed_bytes;
     run->setting.task->tallies[worker] = found;
 }
 
+static double current_intercept(const dual_run *run) {
+    return run->intercept_centre + run->softness * run->setting.task->c * run->imbalance;
+}
+
+/* An epoch's rounds, but for the last one's exchange. */
 static tally update_rows(dual_run *run) {
     problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
     int intercepts = seating->lock_free ? seating->worker_count : seating->replica_count;
-
-    run->ascent.reach = task->c * seating->replica_count / run->momentum.step.next_strength;
+    int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
+    run->ascent.reach = task->c / run->momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * run->softness;
-    run->ascent.intercept = run->intercept_centre + run->softness * task->c * run->imbalance;
-    deal_shuffle(&run->deal, run->epochs++);
-    team_run(task->workers, play_hands, run);
-    tally found = problem_total(task);
+    tally all = {0};
+    for (int round = 0; round < rounds; round++) {
+        if (round > 0)
+            replicas_mix(&run->replicas, NULL, NULL);
+        run->ascent.intercept = current_intercept(run);
+        deal_round(&run->deal, run->epochs, round, rounds);
+        team_run(task->workers, play_hands, run);
+        tally found = problem_total(task);
+        run->imbalance += found.sum[ASCENT_IMBALANCE];
+        tally_add(&all, &found);
+    }
+    run->epochs++;
     task->norms_known = true;
-    task->visits += found.sum[ASCENT_VISITS];
-    run->imbalance += found.sum[ASCENT_IMBALANCE];
-    return found;
+    task->visits += all.sum[ASCENT_VISITS];
+    task->traffic.borrowed_bytes += (int64_t)all.sum[BORROWED_BYTES];
+    return all;
 }
 
-static void move_weights(void *context, span features, float *weights, tally *found) {
+/* Without momentum, the first view of a lone agent holds the merged weights as it is. */
+static bool merges_in_view(const dual_run *run) {
+    return !momentum_is_on(run->momentum.step) && run->setting.seating->agent_count == 1;
+}
+
+static void move_weights(void *context, span places, float *weights, tally *found) {
     const dual_run *run = context;
-    momentum_apply(run->momentum.step, span_size(features), weights, run->settled + features.begin,
-                   run->centre + features.begin, found);
+    found->sum[MOMENTUM_SQUARES] += sum_of_squares(span_size(places), weights);
+    if (!merges_in_view(run))
+        momentum_apply(run->momentum.step, span_size(places), weights, run->settled + places.begin,
+                       run->centre + places.begin, found);
 }
 
 static void move_intercept(dual_run *run, double curvature) {
-    double intercept =
-        run->intercept_centre + run->softness * run->setting.task->c * run->imbalance;
+    double intercept = current_intercept(run);
     run->intercept_centre =
         intercept + run->momentum.step.inertia * (intercept - run->merged_intercept);
     run->merged_intercept = intercept;
@@ -134,13 +160,14 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     return (row_gaps + lag + shift) / objective;
 }
 
-static void rebuild_weights(void *context, span features, float *weights, tally *found) {
+static void rebuild_weights(void *context, span places, float *weights, tally *found) {
     (void)found;
     const dual_run *run = context;
     double strength = run->momentum.step.next_strength, c = run->setting.task->c;
-    for (int64_t j = features.begin; j < features.end; j++) {
-        double pull = strength > 1 ? (strength - 1) * run->centre[j] : 0;
-        weights[j - features.begin] = (float)((c * run->setting.sweep->total[j] + pull) / strength);
+    for (int64_t place = places.begin; place < places.end; place++) {
+        double sum = c * run->setting.sweep->total[replicas_feature_at(&run->replicas, place)];
+        double pull = strength > 1 ? (strength - 1) * run->centre[place] : 0;
+        weights[place - places.begin] = (float)((sum + pull) / strength);
     }
 }
 
@@ -155,7 +182,7 @@ static void restore_views(dual_run *run) {
     if (!run->discarded)
         return;
 
-    replicas_fill(&run->replicas, narrow_weights, run->setting.task);
+    replicas_mix(&run->replicas, narrow_weights, run->setting.task);
     run->discarded = false;
 }
 
@@ -165,7 +192,7 @@ static void repair(void *state) {
     problem *task = run->setting.task;
     sweep_run(run->setting.sweep, (sweep_job){.weight = task->dual});
     run->imbalance = run->setting.sweep->total[task->rows->column_count];
-    replicas_fill(&run->replicas, rebuild_weights, run);
+    replicas_mix(&run->replicas, rebuild_weights, run);
     run->discarded = false;
 }
 
@@ -178,9 +205,9 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     momentum_plan(&run->momentum, task->c * run->setting.seating->replica_count *
                                       rows.sum[ASCENT_STIFFNESS] /
                                       fmax(rows.sum[ASCENT_GAPS], 1e-200));
-    tally weights = replicas_all_reduce(&run->replicas, move_weights, run);
+    tally weights = replicas_mix(&run->replicas, move_weights, run);
     move_intercept(run, rows.sum[ASCENT_CURVATURE]);
-    run->merged = momentum_is_on(run->momentum.step) ? run->settled : run->replicas.view[0];
+
     outcome->gap = review_epoch(run, &rows, &weights);
     if (run->setting.seating->lock_free && outcome->gap < run->gap_at_repair / 30) {
         repair(run);
@@ -193,14 +220,6 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     return PASSEL_OK;
 }
 
-static tally widen_weights(void *context, span part) {
-    const dual_run *run = context;
-    double *weights = run->setting.task->weights;
-    for (int64_t j = part.begin; j < part.end; j++)
-        weights[j] = run->merged[j];
-    return (tally){0};
-}
-
 static tally clear_shifts(void *context, span part) {
     const problem *task = context;
     for (int64_t i = part.begin; i < part.end; i++)
@@ -211,12 +230,12 @@ static tally clear_shifts(void *context, span part) {
 static void offer(void *state) {
     dual_run *run = state;
     problem *task = run->setting.task;
-    for_features(task, widen_weights, run);
+    replicas_offer(&run->replicas, merges_in_view(run) ? run->replicas.view[0] : run->settled);
     task->weights[task->rows->column_count] = run->merged_intercept;
     for_rows(task, clear_shifts, task);
     /* The views now repeat the weights, and the certificate's sum is quicker on their used pages
      * than on fresh ones. */
-    run->discarded = run->merged == run->replicas.view[0];
+    run->discarded = merges_in_view(run);
     if (run->discarded)
         replicas_discard(&run->replicas);
 }

@@ -41,7 +41,7 @@ void momentum_observe(momentum_control *control, double row_gaps, double lag, do
     control->restart = swinging || uphill > 0;
 }
 
-static float sum_of_squares(int64_t count, const float *weights) {
+float sum_of_squares(int64_t count, const float *weights) {
     float squares = 0;
 #pragma omp simd reduction(+ : squares) simdlen(16)
     for (int64_t j = 0; j < count; j++)
@@ -51,9 +51,7 @@ static float sum_of_squares(int64_t count, const float *weights) {
 
 void momentum_apply(momentum_step step, int64_t count, float *weights, float *settled,
                     float *centre, tally *found) {
-    found->sum[MOMENTUM_SQUARES] += sum_of_squares(count, weights);
-    if (!momentum_is_on(step))
-        return;
+
     float pull = (float)(step.strength - 1), next_pull = (float)(step.next_strength - 1);
     float scale = (float)(1 / step.next_strength), inertia = (float)step.inertia;
     float lag = 0, uphill = 0;

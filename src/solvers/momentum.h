@@ -38,8 +38,10 @@ static inline bool momentum_is_on(momentum_step step) {
 
 enum { MOMENTUM_SQUARES, MOMENTUM_LAG, MOMENTUM_UPHILL };
 
+float sum_of_squares(int64_t count, const float *weights);
+
 /* Turns `count` merged weights into the next epoch's, and updates `settled` (the merged weights)
- * and `centre`. Adds |w|^2, |w - u|^2 and the objective's slope along the last change to `found`.
+ * and `centre`. Adds |w - u|^2 and the objective's slope along the last change to `found`.
  */
 void momentum_apply(momentum_step step, int64_t count, float *weights, float *settled,
                     float *centre, tally *found);

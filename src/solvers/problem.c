@@ -1,6 +1,7 @@
 #include "solvers/problem.h"
 
 #include "base/error.h"
+#include "numa/layout.h"
 #include "solvers/compensated.h"
 
 #include <math.h>
@@ -27,8 +28,7 @@ static void run_part(void *context, int worker) {
 tally problem_total(const problem *task) {
     tally total = {0};
     for (int worker = 0; worker < task->workers->worker_count; worker++)
-        for (int i = 0; i < TALLY_SIZE; i++)
-            total.sum[i] += task->tallies[worker].sum[i];
+        tally_add(&total, &task->tallies[worker]);
     return total;
 }
 
@@ -94,8 +94,8 @@ passel_status problem_start(problem *task, passel_error *error) {
     task->dual_shift = ARENA_ARRAY(&task->memory, double, count);
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
-    for (int k = 0; k < task->workers->layout->domain_count; k++)
-        task->domain_count += task->workers->layout->domains[k].worker_count > 0;
+    task->domain_count = layout_working_domains(task->workers->layout);
+    task->mean_link_cost = layout_mean_link_cost(task->workers->layout);
     span work = {0, rows_nonzeros(task->rows) + ROW_OVERHEAD * count};
     for (int worker = 0; worker < workers; worker++)
         task->first_row[worker + 1] =
@@ -157,10 +157,16 @@ int64_t problem_spare_bytes(const problem *task) {
     return rows_nonzeros(task->rows) * (task->rows->value ? 4 : 8) + (24 << 20);
 }
 
+void problem_count_traffic(problem *task, int64_t bytes, double link_cost) {
+    task->traffic.exchanged_bytes += bytes;
+    task->traffic.weighted_bytes += (double)bytes * link_cost / LOCAL_LINK_COST;
+}
+
 void problem_count_reduction(problem *task, int64_t copies, int64_t bytes) {
-    task->exchanged_bytes += copies * bytes * (task->domain_count - 1) / task->domain_count;
+    problem_count_traffic(task, copies * bytes * (task->domain_count - 1) / task->domain_count,
+                          task->mean_link_cost);
 }
 
 void problem_count_broadcast(problem *task, int64_t bytes) {
-    task->exchanged_bytes += bytes * (task->domain_count - 1);
+    problem_count_traffic(task, bytes * (task->domain_count - 1), task->mean_link_cost);
 }

@@ -15,6 +15,11 @@ typedef struct {
     double sum[TALLY_SIZE];
 } tally;
 
+static inline void tally_add(tally *total, const tally *part) {
+    for (int k = 0; k < TALLY_SIZE; k++)
+        total->sum[k] += part->sum[k];
+}
+
 typedef struct {
     const sparse_rows *rows;
     const kernel_set *kernels;
@@ -25,7 +30,8 @@ typedef struct {
     double deadline;
     uint64_t seed;
 
-    int domain_count;   /* those that have workers */
+    int domain_count; /* those that have workers */
+    double mean_link_cost;
     int64_t *first_row; /* worker k's own rows start here; the shares have like work */
     int8_t *sign;
     int64_t positives;
@@ -39,7 +45,7 @@ typedef struct {
     double *dual, *dual_shift;
 
     double visits; /* nonzeros visited so far */
-    int64_t exchanged_bytes;
+    passel_traffic traffic;
     tally *tallies;
     arena memory;
 } problem;
@@ -54,6 +60,7 @@ double problem_base_intercept(const problem *task);
 /* Bytes that optional copies may take without the process outgrowing its memory bound. */
 int64_t problem_spare_bytes(const problem *task);
 
+void problem_count_traffic(problem *task, int64_t bytes, double link_cost);
 /* Counts the traffic of `copies` arrays that the workers of all domains add up in slices. */
 void problem_count_reduction(problem *task, int64_t copies, int64_t bytes);
 /* Counts the traffic of an array, written in slices, that every domain reads whole. */

@@ -26,12 +26,14 @@ static const passel_domain DOMAINS[] = {{.first_worker = 0, .worker_count = 4},
                                         {.first_worker = 4, .worker_count = 0},
                                         {.first_worker = 4, .worker_count = 1},
                                         {.first_worker = 5, .worker_count = 2}};
-static const passel_layout LAYOUT = {.domain_count = 4, .domains = DOMAINS, .worker_count = 7};
+static const double COSTS[16] = {10, 20, 21, 22, 20, 10, 23, 24, 21, 23, 10, 25, 22, 24, 25, 10};
+static const passel_layout LAYOUT = {
+    .domain_count = 4, .domains = DOMAINS, .link_costs = COSTS, .worker_count = 7};
 
 Test(plan, replicas_stay_inside_domains_and_all_have_workers) {
     for (int replicas = 1; replicas <= 7; replicas++) {
         arena memory = {0};
-        plan made = plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), &memory);
+        plan made = plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), true, &memory);
         cr_assert_eq(made.posts[0].replica, 0);
         cr_assert_eq(made.posts[6].replica, replicas - 1);
         for (int worker = 1; worker < 7; worker++) {
@@ -75,14 +77,15 @@ Test(deal, each_row_goes_once_to_a_worker_that_changes) {
     static int first[ROWS], second[ROWS];
     for (int variant = 0; variant < 28; variant++) {
         int replicas = 1 + variant % 7;
-        plan seating = plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), &bench.task.memory);
+        plan seating =
+            plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), true, &bench.task.memory);
         seating.lock_free = variant / 7 % 2;
         dealer deal;
-        deal_start(&deal, &bench.task, &seating, &bench.task.memory);
+        deal_start(&deal, &bench.task, &seating, true, &bench.task.memory);
         deal.stealing = variant >= 14;
-        deal_shuffle(&deal, 0);
+        deal_round(&deal, 0, 0, 1);
         cr_assert_leq(check_epoch(&deal, first), ROWS / 4);
-        deal_shuffle(&deal, 1);
+        deal_round(&deal, 1, 0, 1);
         check_epoch(&deal, second);
         int moved = 0;
         for (int i = 0; i < ROWS; i++)

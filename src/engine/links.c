@@ -1,0 +1,100 @@
+#include "engine/links.h"
+
+#include "base/error.h"
+
+#include "design/mixing.h"
+#include "engine/replicas.h"
+
+#include <math.h>
+
+enum { MOST_ROUNDS = 256 };
+
+static int strategy_of(const passel_options *options) {
+    return options->strategy ? mixing_find_name(STRATEGY_NAMES, STRATEGY_COUNT, options->strategy)
+                             : STRATEGY_COLUMNS;
+}
+
+passel_status links_check(const passel_options *options, bool sampled, int agents,
+                          passel_error *error) {
+    bool designing = options->strategy || options->budget != 0;
+    if (!sampled && (designing || options->design))
+        return FAIL(error, PASSEL_BAD_USAGE,
+                    "a design, strategy or budget needs the sampled exchange");
+    if (designing && options->design)
+        return FAIL(error, PASSEL_BAD_USAGE, "a saved design has its own strategy and budget");
+    if (options->design && options->design->mix.nodes != agents)
+        return FAIL(error, PASSEL_BAD_USAGE,
+                    "the design is for %d nodes, but this run has %d agents: one for each NUMA "
+                    "domain, or on a single domain one for each replica",
+                    options->design->mix.nodes, agents);
+    if (sampled && agents > PASSEL_MAX_DESIGN_NODES)
+        return FAIL(error, PASSEL_BAD_USAGE, "sampled mixing takes at most %d agents, not %d",
+                    PASSEL_MAX_DESIGN_NODES, agents);
+    passel_design_options wanted = {.strategy = options->strategy, .budget = options->budget};
+    return passel_design_check_options(&wanted, error);
+}
+
+/* Left to itself, the search may choose every link, which an all-reduce beats outright. So unless
+ * the user says otherwise, a round costs at most what one link for each agent would. */
+static passel_status design_for(const plan *seating, mixing_strategy strategy, double budget,
+                                passel_design **made, passel_error *error) {
+    int agents = seating->agent_count;
+    double most = 1.0 / (double)max_of(1, agents - 1);
+    passel_status status =
+        mixing_design_quickly(agents, seating->link_costs, strategy, budget, made, error);
+    if (status != PASSEL_OK || budget != 0 || strategy != STRATEGY_COLUMNS ||
+        (*made)->mix.budget <= most)
+        return status;
+    passel_design_free(*made);
+    *made = NULL;
+    return mixing_design_quickly(agents, seating->link_costs, strategy, most, made, error);
+}
+
+passel_status links_sample(const passel_options *options, plan *seating, passel_design **made,
+                           passel_error *error) {
+    if (!options->design && design_for(seating, strategy_of(options), options->budget, made, error))
+        return error->status;
+    seating->exchange = &EXCHANGE_SAMPLED;
+    seating->design = options->design ? options->design : *made;
+    return PASSEL_OK;
+}
+
+void links_all_reduce(const problem *task, plan *seating) {
+    /* With many nonzeros to a feature in each shard, nearly every agent holds nearly every one. */
+    bool sparse = seating->agent_count > 1 &&
+                  rows_nonzeros(task->rows) / seating->agent_count < 8 * task->rows->column_count;
+    seating->exchange = sparse ? &EXCHANGE_SPARSE_ALL_REDUCE : &EXCHANGE_ALL_REDUCE;
+}
+
+int links_rounds_to_agree(const passel_design *design) {
+    /* Momentum magnifies whatever disagreement an epoch leaves; above this share it runs away. */
+    const double left = 0.2;
+    if (!design || design->mix.rho <= left)
+        return 1;
+    return (int)fmin(MOST_ROUNDS, ceil(log(left) / log(design->mix.rho)));
+}
+
+passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passel_error *error) {
+    int agents = seating->agent_count;
+    if (agents < 4 || agents > PASSEL_MAX_DESIGN_NODES || seating->exchange != &EXCHANGE_ALL_REDUCE)
+        return PASSEL_OK;
+    /* An epoch's distance-weighted traffic, for each feature. */
+    double all_reduce = 0, nearest = INFINITY;
+    for (int k = 0; k < agents * agents; k++) {
+        if (k / agents == k % agents)
+            continue;
+        all_reduce += 2 * seating->link_costs[k] / agents;
+        nearest = fmin(nearest, seating->link_costs[k]);
+    }
+    /* No design measured has done with less than three sends from each agent. */
+    if (all_reduce <= 3 * agents * nearest)
+        return PASSEL_OK;
+    if (design_for(seating, STRATEGY_COLUMNS, 0, made, error))
+        return error->status;
+    const double extra_epochs = 1.3;
+    if (extra_epochs * links_rounds_to_agree(*made) * (*made)->mix.cost < all_reduce) {
+        seating->exchange = &EXCHANGE_SAMPLED;
+        seating->design = *made;
+    }
+    return PASSEL_OK;
+}
