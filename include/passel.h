@@ -52,6 +52,8 @@ typedef struct {
     const double *link_costs; /* domain_count by domain_count relative distances; 10 is local */
     int worker_count;
     const int *worker_cpus; /* the CPU that each worker is planned on */
+    /* Like link_costs: the GB/s at which a row's domain reads a column's. NULL until measured. */
+    const double *link_rates;
 } passel_layout;
 
 /* Plans `threads` workers; 0 means one per physical core that affinity and cgroup quota allow.
@@ -60,6 +62,9 @@ typedef struct {
 passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
                                   passel_error *error);
 const passel_layout *passel_machine_layout(const passel_machine *machine);
+/* Times a pinned thread of each domain as it reads each domain's memory, and replaces the layout's
+ * link costs with 10 times the local rate over the link's. Refuses a described machine. */
+passel_status passel_machine_measure(passel_machine *machine, passel_error *error);
 void passel_machine_free(passel_machine *machine);
 
 /* ---- Data ---- */

@@ -37,6 +37,8 @@ void cli_parse(const cli_syntax *syntax, int argc, char **argv);
 int cli_report(const passel_error *error);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);
+/* Takes over both arguments. A NULL in either gives NULL, which cli_print_json reports. */
+json_t *cli_appended(json_t *array, json_t *item);
 
 int command_train(int argc, char **argv);
 int command_predict(int argc, char **argv);

@@ -18,7 +18,7 @@ static const char HELP[] =
 typedef struct {
     const char *graph, *machine, *saved, *output, *dot;
     int threads;
-    bool alone, json;
+    bool measure, alone, json;
     passel_design_options options;
 } arguments;
 
@@ -28,12 +28,12 @@ static bool is_stdout(const char *path) {
 
 static const char *find_misuse(const arguments *given) {
     const passel_design_options *options = &given->options;
-    if (!!given->graph + !!given->machine + !!given->saved != 1)
-        return "give one of --graph FILE, --machine FILE.xml and --design FILE";
+    if (!!given->graph + !!given->machine + given->measure + !!given->saved != 1)
+        return "give one of --graph FILE, --machine FILE.xml, --measure and --design FILE";
     if (!given->output && !given->saved)
         return "--output DESIGN is required";
-    if (given->threads && !given->machine)
-        return "--threads applies to --machine";
+    if (given->threads && !given->machine && !given->measure)
+        return "--threads applies to --machine and --measure";
     if (given->saved &&
         (options->strategy || options->cost_model || options->budget > 0 || options->seed))
         return "--design shows a saved design as it is, and takes no option that would change it";
@@ -56,6 +56,8 @@ static passel_status read_graph(const arguments *given, passel_graph **graph, pa
         return passel_graph_read(given->graph, graph, error);
     passel_machine *machine = NULL;
     passel_status status = passel_machine_open(given->machine, given->threads, &machine, error);
+    if (status == PASSEL_OK && given->measure)
+        status = passel_machine_measure(machine, error);
     if (status == PASSEL_OK)
         status = passel_graph_of_layout(passel_machine_layout(machine), graph, error);
     passel_machine_free(machine);
@@ -150,6 +152,8 @@ int command_design(int argc, char **argv) {
     const cli_option options[] = {
         {"graph", 0, "FILE", "Design for this edge list", .text = &given.graph},
         {"machine", 0, "FILE.xml", "Design for this hwloc topology", .text = &given.machine},
+        {"measure", 0, NULL, "Design for this machine, from timed transfers between its domains",
+         .flag = &given.measure},
         {"design", 0, "FILE", "Check and show a saved design instead", .text = &given.saved},
         {"output", 'o', "DESIGN", "Write the design here, as JSON", .text = &given.output},
         {"cost-model", 0, "MODEL", "hop (default), matchings, unicast or broadcast",

@@ -16,3 +16,10 @@ int cli_print_json(json_t *object) {
     fputs("passel: cannot write the JSON report\n", stderr);
     return EXIT_FAULT;
 }
+
+json_t *cli_appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

@@ -3,14 +3,12 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "numa/machine.h"
+#include "numa/pages.h"
 
 #include <numaif.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-enum { MAX_NODES = 1024 /* the most that Linux can be built for */, WORD_BITS = 8 * sizeof(long) };
 
 /* What team_stop gives back. */
 struct team_binding {
@@ -93,19 +91,8 @@ void team_run(const team *workers, team_task *task, void *context) {
 }
 
 void team_place(const team *workers, int worker, const void *address, size_t bytes) {
-    if (!workers->binding->places_pages)
-        return;
-    size_t page = (size_t)getpagesize();
-    size_t lead = -(uintptr_t)address & (page - 1);
-    unsigned node = workers->machine->thread_seats[worker].node->os_index;
-    if (bytes < lead + page || node >= MAX_NODES)
-        return;
-    unsigned long nodes[MAX_NODES / WORD_BITS] = {0};
-    nodes[node / WORD_BITS] = 1UL << node % WORD_BITS;
-    /* Preferred, so that a full domain spills over. A refusal costs only speed. The kernel reads
-     * one bit fewer than it is told. */
-    mbind((char *)address + lead, (bytes - lead) & ~(page - 1), MPOL_PREFERRED, nodes,
-          MAX_NODES + 1, MPOL_MF_MOVE);
+    if (workers->binding->places_pages)
+        pages_prefer(address, bytes, (int)workers->machine->thread_seats[worker].node->os_index);
 }
 
 void team_stop(team *workers) {

@@ -13,6 +13,7 @@
 #include <numaif.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -144,4 +145,31 @@ Test(placement, works_quietly_where_mbind_is_forbidden, .init = cr_redirect_stde
     cr_assert(cpus_of[0] == CPU_0 && cpus_of[1] == CPU_1);
     cr_assert_eq(policy_of_page(1), MPOL_DEFAULT);
     cr_assert_stderr_eq_str("");
+}
+
+Test(placement, measuring_gives_the_affinity_back) {
+    passel_machine *machine = pretend("node:1 core:2 pu:1", 0);
+    passel_error error;
+    cr_assert_eq(passel_machine_measure(machine, &error), PASSEL_OK, "%s", error.message);
+    cr_assert_eq(passel_machine_layout(machine)->link_costs[0], 10);
+    observe(NULL, 1);
+    cr_assert_eq(cpus_of[1], BOTH_CPUS);
+    passel_machine_free(machine);
+}
+
+Test(placement, measuring_refuses_memory_that_lands_on_another_node) {
+    passel_machine *machine = pretend("node:2(indexes=0,999) core:1 pu:1", 0);
+    passel_error error;
+    cr_assert_eq(passel_machine_measure(machine, &error), PASSEL_NO_MEMORY);
+    cr_assert(strstr(error.message, "node 999"), "%s", error.message);
+    cr_assert_null(passel_machine_layout(machine)->link_rates);
+    passel_machine_free(machine);
+}
+
+Test(placement, measuring_refuses_to_run_unpinned) {
+    passel_machine *machine = machine_here(0);
+    forbid(SYS_sched_setaffinity);
+    passel_error error;
+    cr_assert_eq(passel_machine_measure(machine, &error), PASSEL_IO_FAILED);
+    passel_machine_free(machine);
 }

@@ -88,6 +88,7 @@ def test_odd_machine(topology):
         "worker_cpus": [1, 5, 0, 2],
         "replicas": 4,
         "link_costs": [[10, 32], [31, 10]],
+        "gigabytes_per_second": None,
     }
 
 
@@ -166,3 +167,31 @@ def test_a_bad_thread_count_is_wrong_usage(passel, threads):
     done = passel("topology", "--threads", threads)
     assert (done.returncode, done.stdout) == (2, "")
     assert "threads" in done.stderr
+
+
+def test_measured_costs_are_the_local_rate_over_the_links(topology, passel):
+    layout = topology("--measure")
+    rates = layout["gigabytes_per_second"]
+    assert len(rates) == len(layout["domains"])
+    for reader, (row, costs) in enumerate(zip(rates, layout["link_costs"], strict=True)):
+        assert min(row) > 0
+        assert costs == pytest.approx([10 * row[reader] / rate for rate in row])
+    assert "Measured GB/s" in passel("topology", "--measure").stdout
+
+
+def test_a_measured_design_has_a_node_for_each_working_domain(topology, passel):
+    done = passel("design", "--measure", "--quick", "-o", "-")
+    working = sum(domain["workers"] > 0 for domain in topology()["domains"])
+    assert json.loads(done.stdout)["nodes"] == working
+
+
+def test_a_described_machine_is_not_measured(passel):
+    named = os.environ | {"HWLOC_XMLFILE": str(ODD_MACHINE)}
+    for done in (
+        passel("topology", "--measure", "--machine", ODD_MACHINE),
+        passel("topology", "--measure", env=named),
+        passel("design", "--measure", "--machine", ODD_MACHINE, "-o", "-"),
+        passel("design", "--measure", "-o", "-", env=named),
+    ):
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "--machine" in done.stderr
