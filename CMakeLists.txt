@@ -41,10 +41,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE src/solvers/kernels/avx512.c PROPERTY COMPILE_OPTIONS -mavx512f -mfma)
 endif()
 
+# The command carries its plotting script, as a list of bytes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/cli/compare_plot.py)
+file(READ src/cli/compare_plot.py script HEX)
+string(REGEX REPLACE "(..)" "0x\\1," script "${script}")
+file(CONFIGURE OUTPUT generated/compare_plot.bytes CONTENT "${script}\n")
+
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(passel_command ${command_sources})
 set_target_properties(passel_command PROPERTIES OUTPUT_NAME passel C_VISIBILITY_PRESET default)
-target_include_directories(passel_command PRIVATE src)
+target_include_directories(passel_command PRIVATE src ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(passel_command PRIVATE passel PkgConfig::JANSSON)
 target_compile_options(passel_command PRIVATE ${warnings})
 

@@ -65,6 +65,11 @@ const passel_layout *passel_machine_layout(const passel_machine *machine);
 /* Times a pinned thread of each domain as it reads each domain's memory, and replaces the layout's
  * link costs with 10 times the local rate over the link's. Refuses a described machine. */
 passel_status passel_machine_measure(passel_machine *machine, passel_error *error);
+/* For benchmarks. Later calls pin every worker to a core, and put its memory in its own domain
+ * ("local"), in all of them ("interleaved") or in a far one ("remote"); they fail if they cannot.
+ */
+passel_status passel_machine_place(passel_machine *machine, const char *placement,
+                                   passel_error *error);
 void passel_machine_free(passel_machine *machine);
 
 /* ---- Data ---- */

@@ -37,6 +37,9 @@ void cli_parse(const cli_syntax *syntax, int argc, char **argv);
 int cli_report(const passel_error *error);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);
+/* Fills `error`, and returns its status. */
+passel_status cli_no_memory(passel_error *error);
+json_t *cli_finite_or_null(double value);
 /* Takes over both arguments. A NULL in either gives NULL, which cli_print_json reports. */
 json_t *cli_appended(json_t *array, json_t *item);
 
@@ -45,5 +48,6 @@ int command_predict(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_topology(int argc, char **argv);
 int command_design(int argc, char **argv);
+int command_compare(int argc, char **argv);
 
 #endif

@@ -102,16 +102,12 @@ static void print_table(FILE *stream, const passel_design *design, double budget
                 chosen.rho_bound);
 }
 
-static json_t *finite_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *summary_json(const passel_design_summary *row) {
     return json_pack("{s:s, s:s, s:i, s:i, s:f, s:f, s:o, s:f, s:o, s:f}", "strategy",
                      row->strategy, "cost_model", row->cost_model, "nodes", row->nodes,
                      "candidates", row->candidates, "budget", row->budget, "rho", row->rho,
-                     "rho_bound", finite_or_null(row->rho_bound), "cost", row->cost, "objective",
-                     finite_or_null(row->objective), "seconds", row->seconds);
+                     "rho_bound", cli_finite_or_null(row->rho_bound), "cost", row->cost,
+                     "objective", cli_finite_or_null(row->objective), "seconds", row->seconds);
 }
 
 static int print_json(const passel_design *design) {

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <math.h>
 #include <stdio.h>
 
 int cli_report(const passel_error *error) {
@@ -22,4 +23,13 @@ json_t *cli_appended(json_t *array, json_t *item) {
         return array;
     json_decref(array);
     return NULL;
+}
+
+json_t *cli_finite_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+passel_status cli_no_memory(passel_error *error) {
+    *error = (passel_error){PASSEL_NO_MEMORY, "out of memory"};
+    return error->status;
 }

@@ -3,10 +3,12 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "numa/pages.h"
 #include "numa/quota.h"
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     seat *seats;
@@ -155,6 +157,51 @@ passel_status passel_machine_open(const char *xml_path, int threads, passel_mach
     else
         passel_machine_free(opened);
     return status;
+}
+
+/* A rotation gives every domain's memory as many readers as before. */
+static int costliest_rotation(const passel_layout *layout) {
+    int count = layout->domain_count, best = 1;
+    double highest = 0;
+    for (int shift = 1; shift < count; shift++) {
+        double cost = 0;
+        for (int from = 0; from < count; from++)
+            cost += layout->link_costs[from * count + (from + shift) % count];
+        best = cost > highest ? shift : best;
+        highest = cost > highest ? cost : highest;
+    }
+    return best;
+}
+
+static const char *find_obstacle(const passel_machine *machine, memory_placement wanted) {
+    if (!machine->topology.is_here)
+        return "this machine, not a described one";
+    if (machine->thread_count < machine->layout.worker_count)
+        return "a CPU for every thread";
+    if (wanted != PLACE_LOCAL && machine->layout.domain_count == 1)
+        return "more than one NUMA domain";
+    if (machine->layout.domain_count > 1 && !pages_undirected())
+        return "leave to set memory policies, and none set by numactl";
+    return NULL;
+}
+
+passel_status passel_machine_place(passel_machine *machine, const char *placement,
+                                   passel_error *error) {
+    static const char *const NAMES[] = {
+        [PLACE_LOCAL] = "local", [PLACE_INTERLEAVED] = "interleaved", [PLACE_REMOTE] = "remote"};
+    memory_placement wanted = PLACE_REMOTE;
+    while (wanted != PLACE_AS_POSSIBLE && strcmp(NAMES[wanted], placement) != 0)
+        wanted--;
+    if (wanted == PLACE_AS_POSSIBLE)
+        return FAIL(error, PASSEL_BAD_USAGE,
+                    "unknown placement '%s'; choose from local, interleaved, remote", placement);
+    const char *obstacle = find_obstacle(machine, wanted);
+    if (obstacle)
+        return FAIL(error, PASSEL_BAD_USAGE, "%s placement needs %s", placement, obstacle);
+    machine->placement = wanted;
+    machine->scope = BIND_CORE;
+    machine->domain_shift = wanted == PLACE_REMOTE ? costliest_rotation(&machine->layout) : 0;
+    return PASSEL_OK;
 }
 
 const passel_layout *passel_machine_layout(const passel_machine *machine) {

@@ -16,6 +16,9 @@ typedef struct {
 /* What a thread is bound to. */
 typedef enum { BIND_NOTHING, BIND_DOMAIN, BIND_CORE } bind_scope;
 
+/* Where a worker's memory goes. All but the first are for benchmarks, and must succeed. */
+typedef enum { PLACE_AS_POSSIBLE, PLACE_LOCAL, PLACE_INTERLEAVED, PLACE_REMOTE } memory_placement;
+
 struct passel_machine {
     arena memory;
     topology topology;
@@ -23,6 +26,8 @@ struct passel_machine {
     int thread_count;
     const seat *thread_seats; /* ordered by domain, like the workers */
     bind_scope scope;
+    memory_placement placement;
+    int domain_shift; /* a worker's memory lies this many domains further round */
 };
 
 #endif

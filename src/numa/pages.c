@@ -6,16 +6,39 @@
 
 enum { MAX_NODES = 1024 /* the most that Linux can be built for */, WORD_BITS = 8 * sizeof(long) };
 
+typedef struct {
+    unsigned long words[MAX_NODES / WORD_BITS];
+} node_mask;
+
+/* The kernel reads one bit fewer than it is told. */
+enum { MASK_BITS = MAX_NODES + 1 };
+
+static void add_node(node_mask *mask, int node) {
+    if (node >= 0 && node < MAX_NODES)
+        mask->words[node / WORD_BITS] |= 1UL << node % WORD_BITS;
+}
+
 void pages_prefer(const void *address, size_t bytes, int node) {
     size_t page = (size_t)getpagesize();
     size_t lead = -(uintptr_t)address & (page - 1);
-    if (bytes < lead + page || node < 0 || node >= MAX_NODES)
-        return;
-    unsigned long nodes[MAX_NODES / WORD_BITS] = {0};
-    nodes[node / WORD_BITS] = 1UL << node % WORD_BITS;
-    /* The kernel reads one bit fewer than it is told. */
-    mbind((char *)address + lead, (bytes - lead) & ~(page - 1), MPOL_PREFERRED, nodes,
-          MAX_NODES + 1, MPOL_MF_MOVE);
+    node_mask mask = {0};
+    add_node(&mask, node);
+    if (bytes >= lead + page)
+        mbind((char *)address + lead, (bytes - lead) & ~(page - 1), MPOL_PREFERRED, mask.words,
+              MASK_BITS, MPOL_MF_MOVE);
+}
+
+bool pages_direct(const passel_domain *domains, int count) {
+    node_mask mask = {0};
+    for (int i = 0; i < count; i++)
+        add_node(&mask, domains[i].node);
+    int policy = count == 0 ? MPOL_DEFAULT : (count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE);
+    return set_mempolicy(policy, mask.words, MASK_BITS) == 0;
+}
+
+bool pages_undirected(void) {
+    int policy = MPOL_DEFAULT;
+    return get_mempolicy(&policy, NULL, 0, NULL, 0) == 0 && policy == MPOL_DEFAULT;
 }
 
 int page_node(const void *address) {

@@ -5,7 +5,6 @@
 #include "numa/machine.h"
 #include "numa/pages.h"
 
-#include <numaif.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -46,10 +45,37 @@ static hwloc_bitmap_t bind_thread(const passel_machine *machine, int thread) {
 /* Pages should follow a worker only if it stays in one domain, and if the user has set no policy
  * of their own, as numactl does. */
 static bool should_place_pages(const team *workers) {
-    int policy = MPOL_DEFAULT;
     return workers->layout->domain_count > 1 && workers->binding->affinity[0] &&
-           workers->thread_count == workers->worker_count &&
-           get_mempolicy(&policy, NULL, 0, NULL, 0) == 0 && policy == MPOL_DEFAULT;
+           workers->thread_count == workers->worker_count && pages_undirected() &&
+           workers->machine->placement != PLACE_INTERLEAVED;
+}
+
+static const passel_domain *memory_domain(const passel_machine *machine, int thread) {
+    int domain = machine->thread_seats[thread].domain + machine->domain_shift;
+    return &machine->layout.domains[domain % machine->layout.domain_count];
+}
+
+static bool overrides_first_touch(const passel_machine *machine) {
+    return machine->placement == PLACE_INTERLEAVED || machine->placement == PLACE_REMOTE;
+}
+
+static bool direct_memory(const passel_machine *machine, int thread) {
+    if (machine->placement == PLACE_INTERLEAVED)
+        return pages_direct(machine->layout.domains, machine->layout.domain_count);
+    return machine->placement != PLACE_REMOTE || pages_direct(memory_domain(machine, thread), 1);
+}
+
+/* A benchmark's placement must not fail in silence. */
+static passel_status enforce_placement(team *workers, passel_error *error) {
+    bool placed = true;
+#pragma omp parallel num_threads(workers->thread_count) reduction(&& : placed)
+    placed = workers->binding->affinity[omp_get_thread_num()] &&
+             direct_memory(workers->machine, omp_get_thread_num());
+    if (placed)
+        return PASSEL_OK;
+    team_stop(workers);
+    return FAIL(error, PASSEL_IO_FAILED,
+                "the placement needs pinning and memory policies, which are forbidden here");
 }
 
 passel_status team_start(team *workers, const passel_machine *machine, passel_error *error) {
@@ -74,7 +100,7 @@ passel_status team_start(team *workers, const passel_machine *machine, passel_er
             binding->affinity[thread] = bind_thread(machine, thread);
     }
     binding->places_pages = should_place_pages(workers);
-    return PASSEL_OK;
+    return machine->placement == PLACE_AS_POSSIBLE ? PASSEL_OK : enforce_placement(workers, error);
 }
 
 void team_run(const team *workers, team_task *task, void *context) {
@@ -92,7 +118,7 @@ void team_run(const team *workers, team_task *task, void *context) {
 
 void team_place(const team *workers, int worker, const void *address, size_t bytes) {
     if (workers->binding->places_pages)
-        pages_prefer(address, bytes, (int)workers->machine->thread_seats[worker].node->os_index);
+        pages_prefer(address, bytes, memory_domain(workers->machine, worker)->node);
 }
 
 void team_stop(team *workers) {
@@ -106,6 +132,8 @@ void team_stop(team *workers) {
         if (before)
             hwloc_set_cpubind(hwloc, before, HWLOC_CPUBIND_THREAD);
         hwloc_bitmap_free(before);
+        if (overrides_first_touch(workers->machine))
+            pages_direct(NULL, 0);
     }
     omp_set_dynamic(binding->was_dynamic);
     free(binding);
