@@ -88,6 +88,69 @@ passel_status passel_data_read(const passel_machine *machine, const char *path, 
 passel_shape passel_data_shape(const passel_data *data);
 void passel_data_free(passel_data *data);
 
+/* ---- Inspection: what data looks like, and how its rows conflict, that is, share features ---- */
+
+enum { PASSEL_MAX_BANDS = 20, PASSEL_MAX_BATCH_SIZES = 6, PASSEL_PROBE_ROWS = 64 };
+
+typedef struct {
+    double label;
+    int64_t rows;
+} passel_class;
+
+/* The features that are in `least` to `most` rows. */
+typedef struct {
+    int64_t least, most;
+    int64_t features, nonzeros;
+} passel_frequency_band;
+
+/* Over the features, of how many rows hold each. */
+typedef struct {
+    int64_t median, percentile_90, percentile_99, most;
+    int band_count;
+    passel_frequency_band bands[PASSEL_MAX_BANDS];
+} passel_frequencies;
+
+/* Hogwild!'s measures, without the intercept. A row with any feature conflicts with itself. */
+typedef struct {
+    int64_t omega;           /* the most nonzeros in a row */
+    double delta;            /* the greatest share of the rows that hold one feature */
+    double rho, rho_at_most; /* bounds on the greatest share of the rows that one conflicts with */
+    double mean_rho;         /* that share on average, over PASSEL_PROBE_ROWS random rows */
+    double shared_features;  /* by two different rows, on average */
+} passel_sparsity;
+
+/* A batch's connected components, and the rows in the largest, on average. */
+typedef struct {
+    double count, largest;
+} passel_components;
+
+typedef struct {
+    int rows;
+    int batches;      /* that were sampled */
+    int hot_features; /* the commonest; without them a row expects at most one conflict a batch */
+    int64_t hot_nonzeros;
+    passel_components with_hot, without_hot;
+} passel_batch;
+
+typedef struct {
+    passel_shape shape;
+    int64_t empty_rows;
+    double least_label, greatest_label;
+    int64_t class_count;   /* 0 if the labels are not classes */
+    passel_class *classes; /* by ascending label */
+    passel_frequencies frequencies;
+    passel_sparsity sparsity;
+    int batch_count;
+    passel_batch batches[PASSEL_MAX_BATCH_SIZES]; /* by ascending size */
+    const char *sgd_method; /* the one that suits the data on the machine; a static string */
+    char reason[256];
+} passel_inspection;
+
+/* Takes time linear in the data. The seed chooses the sampled rows. */
+passel_status passel_inspect(const passel_machine *machine, const passel_data *data, uint64_t seed,
+                             passel_inspection **inspection, passel_error *error);
+void passel_inspection_free(passel_inspection *inspection);
+
 /* ---- Models ---- */
 
 typedef struct passel_model passel_model;

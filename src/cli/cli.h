@@ -48,6 +48,7 @@ int command_predict(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_topology(int argc, char **argv);
 int command_design(int argc, char **argv);
+int command_inspect(int argc, char **argv);
 int command_compare(int argc, char **argv);
 
 #endif

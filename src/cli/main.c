@@ -17,6 +17,7 @@ static const struct {
     {"export", "Write a model's weights as text", command_export},
     {"topology", "Show NUMA domains, workers, replicas and link costs", command_topology},
     {"design", "Design the mixing of replicas for a graph or a machine", command_design},
+    {"inspect", "Describe data, its conflicts, and the method that suits it", command_inspect},
     {"compare", "Time methods and thread counts to a common accuracy", command_compare},
     {0},
 };
