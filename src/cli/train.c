@@ -4,6 +4,7 @@
 #include "cli/train_options.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 typedef struct {
@@ -102,6 +103,9 @@ static int finish(const train_request *request, const train_result *result) {
     fprintf(stderr,
             "passel: progress stopped at a gap of %.2e, short of --tol %g; the model is written\n",
             result->report.gap * 1.005, request->options.tolerance);
+    if (request->options.rule && strcmp(request->options.rule, "auto") != 0 &&
+        strcmp(result->report.rule, "newton") != 0)
+        fputs("passel: without --rule, Newton's method would take over from here\n", stderr);
     return EXIT_STALLED;
 }
 

@@ -28,17 +28,22 @@ static void tell_progress(const drive *job, const drive_result *result, double e
 
 static passel_status prove(const drive *job, void *state, drive_result *result,
                            passel_error *error) {
-    problem *task = job->task;
     if (result->last_rule->offer)
         result->last_rule->offer(state);
-    if (certify(job->sweep, &result->proof, error))
-        return error->status;
-    if (isfinite(result->proof.objective))
-        return PASSEL_OK;
-    /* Values near float32's limit can overflow a view. No model ever holds the result. */
-    memset(task->weights, 0, (task->rows->column_count + 1) * sizeof *task->weights);
-    result->proof.objective = result->proof.excess = task->c * (double)task->rows->count * M_LN2;
-    return PASSEL_OK;
+    return certify(job->sweep, &result->proof, error);
+}
+
+/* A rule that was cut short, or whose float32 views overflowed, can be worse than no weights at
+ * all. What the certificate proved of the optimum still holds. */
+static void keep_no_worse_than_nothing(problem *task, certificate *proof) {
+    double intercept = problem_base_intercept(task);
+    double objective = problem_base_objective(task);
+    if (proof->objective <= objective * (1 + 1e-12))
+        return;
+    double floor = fmax(0, proof->objective * (1 - 1e-12) - proof->excess);
+    memset(task->weights, 0, task->rows->column_count * sizeof *task->weights);
+    task->weights[task->rows->column_count] = intercept;
+    *proof = (certificate){objective, fmin(objective, objective * (1 + 1e-12) - floor)};
 }
 
 static bool past_limits(const drive *job, const drive_result *result) {
@@ -105,7 +110,9 @@ passel_status drive_class(const drive *job, drive_result *result, passel_error *
     *result = (drive_result){0};
     if (run_rule(job, job->chosen->first_rule, result, error))
         return error->status;
-    if (result->outcome == PASSEL_STALLED && job->chosen->fallback)
-        return run_rule(job, job->chosen->fallback, result, error);
+    if (result->outcome == PASSEL_STALLED && job->chosen->fallback &&
+        run_rule(job, job->chosen->fallback, result, error))
+        return error->status;
+    keep_no_worse_than_nothing(job->task, &result->proof);
     return PASSEL_OK;
 }

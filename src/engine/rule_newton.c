@@ -2,7 +2,9 @@
 #include "engine/rule.h"
 #include "solvers/newton.h"
 
-enum { PATIENCE = 10 };
+/* A row with a huge value blocks its feature until its curvature has died away, by a factor of e a
+ * step, and meanwhile nothing else shows progress. float32's range takes 180 such steps. */
+enum { PATIENCE = 10, PATIENCE_WHILE_ROWS_MOVE = 400 };
 
 typedef struct {
     newton solver;
@@ -21,7 +23,7 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     outcome->gap = run->solver.gap_estimate;
     int64_t waited = min_of(stall_wait(&run->objective, run->solver.objective, 1 - 1e-11),
                             stall_wait(&run->gap, outcome->gap + 1e-15, 0.5));
-    outcome->stalled = waited >= PATIENCE;
+    outcome->stalled = waited >= (run->solver.rows_moving ? PATIENCE_WHILE_ROWS_MOVE : PATIENCE);
     return PASSEL_OK;
 }
 

@@ -23,7 +23,7 @@ static double rounding_of(int64_t terms) {
 
 static double sweep_rounding(const problem *task, bool compensate) {
     double plain = rounding_of(task->rows->count + task->workers->worker_count);
-    return compensate ? 8 * DBL_EPSILON * plain : plain;
+    return compensate ? 2 * DBL_EPSILON * plain : plain;
 }
 
 bool certificate_needs_compensation(const problem *task, double dual_mass, double objective) {
@@ -75,19 +75,26 @@ static double leftover_share(const problem *task, const tally *duals) {
     return fmin(1, 2 * imbalance / fmax(positive, negative));
 }
 
-/* Bounds the rounding of a row's product. Cauchy-Schwarz is free, but far too coarse where a huge
- * value meets a tiny weight: then the row is visited again. */
-static double product_doubt(const judgement *job, int64_t i, double *visits) {
+/* Bounds the rounding of a row's product. Cauchy-Schwarz is free, but too coarse where a huge value
+ * meets a tiny weight, and there the terms may also cancel: that product is taken again with care.
+ */
+static double settle_product(const judgement *job, int64_t i, double *visits) {
     const problem *task = job->task;
     sparse_row row = row_at(task->rows, i);
-    double magnitude = sqrt(task->squared_norm[i]) * job->weight_norm;
-    if (rounding_of(row.length) * magnitude > 1e-8) {
-        magnitude = 0;
-        for (int64_t k = 0; k < row.length; k++)
-            magnitude += fabs(row_value(&row, k) * task->weights[row.column[k]]);
-        *visits += (double)row.length;
+    double intercept = task->weights[task->rows->column_count], magnitude = fabs(intercept);
+    double doubt =
+        rounding_of(row.length) * (sqrt(task->squared_norm[i]) * job->weight_norm + magnitude);
+    if (doubt < 1e-2 * fmin(task->tolerance, 1e-5))
+        return doubt;
+    compensated product = {intercept, 0};
+    for (int64_t k = 0; k < row.length; k++) {
+        compensated term = exact_product(row_value(&row, k), task->weights[row.column[k]]);
+        product = compensated_add(product, term);
+        magnitude += fabs(term.sum);
     }
-    return rounding_of(row.length) * (magnitude + fabs(task->weights[task->rows->column_count]));
+    *visits += (double)row.length;
+    task->product[i] = product.sum;
+    return DBL_EPSILON * (fabs(product.sum) + 8 * rounding_of(row.length) * magnitude);
 }
 
 enum { LOSS, ROW_GAPS, MAGNITUDE, VISITS };
@@ -98,16 +105,19 @@ static tally judge_rows(void *context, span part) {
     compensated losses = {0};
     tally found = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
+        double doubt = settle_product(job, i, &found.sum[VISITS]);
         double margin = task->sign[i] * task->product[i];
         double dual = fabs(task->dual[i] + task->dual_shift[i]), entropy = logistic_entropy(dual);
         logistic_point point = logistic_at(margin);
         double loss = logistic_loss(point);
         losses = compensated_add(losses, (compensated){loss, 0});
-        double doubt = product_doubt(job, i, &found.sum[VISITS]);
-        /* The loss's slope changes by at most this within `doubt` of the margin. */
-        double drift = margin - doubt > 745 ? 0 : doubt / 4;
-        found.sum[ROW_GAPS] +=
-            fabs(loss + dual * margin - entropy) + doubt * (fabs(point.dual - dual) + drift);
+        /* The loss's slope changes by at most this within `doubt` of the margin, since its
+         * curvature is below both 1/4 and exp(-|margin|). */
+        double drift =
+            doubt * (doubt < 0.5 ? 2 * point.odds : fmin(0.25, exp(doubt - fabs(margin))));
+        /* The doubt counts twice: in the row's gap, and in the objective that is reported. */
+        found.sum[ROW_GAPS] += fabs(loss + dual * margin - entropy) +
+                               doubt * (fabs(point.dual - dual) + point.dual + 2 * drift);
         found.sum[MAGNITUDE] += loss + dual * (fabs(margin) + doubt + 1) + entropy;
     }
     found.sum[LOSS] = losses.sum;

@@ -1,5 +1,5 @@
 /* Sums held as a float64 and the error of its rounding. Each addition is off by less than
- * 4 * DBL_EPSILON^2 of the magnitudes involved. */
+ * DBL_EPSILON^2 of the magnitudes involved. */
 #ifndef PASSEL_SOLVERS_COMPENSATED_H
 #define PASSEL_SOLVERS_COMPENSATED_H
 

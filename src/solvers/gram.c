@@ -8,13 +8,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL_ROWS = 128, PROBED_ROWS = 128 };
+enum { MOST_PANEL_ROWS = 128, ALL_PANELS_BYTES = 6 << 20, PROBED_ROWS = 128 };
 
 /* Workers that share a copy of the matrix each take a strip of its columns. */
 typedef struct {
     const gram_request *request;
     double rate; /* a row is drawn with probability rate * weight */
     bool dense;
+    int64_t panel_rows;
     int copy_count;
     double **copy;
     double **panel;  /* for each worker: drawn rows, scaled, as dense columns */
@@ -92,7 +93,7 @@ static void add_sample(void *context, int worker) {
         double *column = memset(panel + (int64_t)filled * order, 0, order * sizeof *panel);
         for (int k = 0; k < count; k++)
             column[place[k]] = value[k];
-        if (++filled == PANEL_ROWS) {
+        if (++filled == job->panel_rows) {
             add_panel(matrix, order, strip, panel, filled);
             filled = 0;
         }
@@ -137,6 +138,7 @@ passel_status gram_estimate(const gram_request *request, double *matrix, passel_
     gram_job job = {.request = request};
     plan_sample(&job);
     job.copy_count = (int)min_of(workers, max_of(1, problem_spare_bytes(task) / 3 / bytes));
+    job.panel_rows = max_of(8, min_of(MOST_PANEL_ROWS, ALL_PANELS_BYTES / (workers * order * 8)));
     arena memory = {0};
     job.copy = ARENA_ARRAY(&memory, double *, job.copy_count);
     job.panel = ARENA_ARRAY(&memory, double *, workers);
@@ -145,7 +147,7 @@ passel_status gram_estimate(const gram_request *request, double *matrix, passel_
         if (k < job.copy_count)
             job.copy[k] = k == 0 ? matrix : ARENA_ARRAY(&memory, double, order *order);
         job.panel[k] =
-            ARENA_ARRAY(&memory, double, order + 1 + (job.dense ? order * PANEL_ROWS : 0));
+            ARENA_ARRAY(&memory, double, order + 1 + (job.dense ? order * job.panel_rows : 0));
         job.place[k] = ARENA_ARRAY(&memory, int32_t, order + 1);
     }
     bool failed = memory.failed;

@@ -38,8 +38,7 @@ static tally set_base_products(void *context, span part) {
 
 static void choose_first_weights(newton *state, bool warm) {
     problem *task = state->task;
-    double base = problem_base_intercept(task), count = (double)task->rows->count;
-    state->objective = task->c * count * logistic_entropy(sigmoid(base));
+    state->objective = problem_base_objective(task);
     if (warm) {
         sweep_run(state->sweep, (sweep_job){.vector = task->weights, .product = task->product});
         double objective = task->c * for_rows(task, sum_losses, task).sum[0] +
@@ -50,7 +49,7 @@ static void choose_first_weights(newton *state, bool warm) {
         }
         memset(task->weights, 0, task->rows->column_count * sizeof *task->weights);
     }
-    task->weights[task->rows->column_count] = base;
+    task->weights[task->rows->column_count] = problem_base_intercept(task);
     for_rows(task, set_base_products, task);
 }
 
@@ -113,6 +112,7 @@ static passel_status set_up_equations(newton *state, passel_error *error) {
     problem *task = state->task;
     tally rows = for_rows(task, linearise_rows, state);
     double mass = rows.sum[0], mean_norm = mass / fmax(rows.sum[1], 1e-200);
+
     state->imbalance_reach = mean_norm * mean_norm;
     bool compensate = certificate_needs_compensation(task, mass, state->objective);
     if (compensate && sweep_allow_compensated(state->sweep, error))
@@ -172,10 +172,13 @@ typedef struct {
  * is solved until its residual allows the proof. */
 static bool solved_enough(const newton *state, solution found, double remaining_share) {
     double allowed = state->task->tolerance * (state->objective - found.decrement / 2);
+    /* Far below its start, the residual is rounding, and solving for it sends huge collinear
+     * columns apart. The next step starts lower, and can go on from there. */
+    double least_share = found.decrement > 1e-22 * state->objective ? 1e-14 : 1e-30;
     double row_gaps = state->nonlinearity * found.decrement * found.decrement;
     if (row_gaps < 0.7 * allowed)
         return found.residual_gap < 0.9 * allowed - fmax(row_gaps, 0.2 * allowed) ||
-               remaining_share < 1e-30;
+               remaining_share < least_share;
     double nearness = sqrt(found.decrement / state->objective);
     return remaining_share < fmin(0.1, nearness);
 }
@@ -209,7 +212,7 @@ static solution solve_equations(newton *state) {
     return found;
 }
 
-enum { LOSS, ROW_GAPS, CLIPPED };
+enum { LOSS, ROW_GAPS, CLIPPED, MOVING };
 
 /* Turns dual_shift from the products with the step into the shift that the step implies. */
 static tally move_rows(void *context, span part) {
@@ -225,6 +228,7 @@ static tally move_rows(void *context, span part) {
         double wanted = sign * (task->dual[i] + task->dual_shift[i]);
         double dual = wanted < 0 ? 0 : (wanted > 1 ? 1 : wanted), miss = dual - at.dual;
         loss_add(&losses, at);
+        found.sum[MOVING] += state->row_curvature[i] > 0 && fabs(state->length * change) > 0.1;
         found.sum[ROW_GAPS] += miss * miss / (at.curvature + dual * (1 - dual) + 1e-300);
         found.sum[CLIPPED] += (wanted - dual) * (wanted - dual) * task->squared_norm[i];
     }
@@ -250,10 +254,11 @@ passel_status newton_step(newton *state, passel_error *error) {
         return error->status;
     solution found = solve_equations(state);
     sweep_run(state->sweep, (sweep_job){.vector = state->step, .product = task->dual_shift});
-    state->length = line_search(task, state->step, task->dual_shift);
+    state->length = line_search(task, state->step, task->dual_shift, state->objective);
     tally rows = for_rows(task, move_rows, state);
     tally weights = for_weights(task, move_weights, state);
     state->objective = task->c * rows.sum[LOSS] + weights.sum[0] / 2;
+    state->rows_moving = rows.sum[MOVING] > 0;
     double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
     double row_gaps =
         task->c * (rows.sum[ROW_GAPS] + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;

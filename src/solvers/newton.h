@@ -13,6 +13,7 @@ typedef struct {
     double *residual, *step, *direction;
     double objective;
     double gap_estimate;
+    bool rows_moving;       /* the last step changed a margin that matters by more than 0.1 */
     double nonlinearity;    /* the rows' share of the last gap, over the squared decrement */
     double imbalance_reach; /* bounds the squared move of u per unit of sum(a y) taken off */
     int sweeps_since_build;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "solvers/compensated.h"
+#include "solvers/logistic.h"
 
 #include <math.h>
 
@@ -149,6 +150,12 @@ void problem_measure_norms(problem *task) {
 double problem_base_intercept(const problem *task) {
     double negatives = (double)(task->rows->count - task->positives);
     return task->intercept ? log((double)task->positives / negatives) : 0;
+}
+
+double problem_base_objective(const problem *task) {
+    double count = (double)task->rows->count;
+    double rarer = (double)min_of(task->positives, task->rows->count - task->positives) / count;
+    return task->c * count * logistic_entropy(task->intercept ? rarer : 0.5);
 }
 
 int64_t problem_spare_bytes(const problem *task) {

@@ -51,6 +51,7 @@ void problem_set_class(problem *task, const double *label, double positive, doub
 void problem_measure_norms(problem *task);
 /* The intercept that is best when all weights are 0. */
 double problem_base_intercept(const problem *task);
+double problem_base_objective(const problem *task);
 /* Bytes that optional copies may take without the process outgrowing its memory bound. */
 int64_t problem_spare_bytes(const problem *task);
 

@@ -173,7 +173,13 @@ static void run_phase(void *context, int worker) {
     if (phase->accumulate) {
         int group =
             sweep_group_of(worker, task->workers->worker_count, sweep->copy_count, &members);
-        int64_t sharers = members.end - members.begin;
+        /* Every sharer walks every row, which only pays while each finds some entries there. */
+        int64_t sharers =
+            min_of(span_size(members), 2 + rows_nonzeros(task->rows) / task->rows->count / 8);
+        if (worker - members.begin >= sharers) {
+            task->tallies[worker] = (tally){0};
+            return;
+        }
         own = (span){task->first_row[members.begin], task->first_row[members.end]};
         cuts = span_part(cuts, worker - members.begin, sharers);
         span columns = {sweep->column_cuts[cuts.begin], sweep->column_cuts[cuts.end]};

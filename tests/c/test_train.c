@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "io/model.h"
 #include "toy.h"
 
@@ -93,6 +94,58 @@ Test(train, one_huge_value_does_not_end_the_run_early) {
         passel_model_free(model);
         toy_free(&made);
     }
+}
+
+static void require_descent(const passel_progress *progress, void *context) {
+    double *last = context;
+    cr_assert_leq(progress->objective, *last * (1 + 1e-9), "epoch %d", (int)progress->epoch);
+    *last = progress->objective;
+}
+
+/* Few rows with huge values are separable, and end far along the loss's exponential tail. */
+Test(train, newton_only_descends_and_finishes_on_separable_data) {
+    for (int seed = 0; seed < 150; seed++) {
+        int rows = 2 + seed % 13, features = 1 + seed % 5;
+        random_stream stream = random_open(seed, 0);
+        float values[14 * 5];
+        double labels[14], last = INFINITY;
+        for (int k = 0; k < rows * features; k++) {
+            double kinds[] = {1.7e9 + 3e7 * random_unit(&stream),
+                              1e5 * (random_unit(&stream) - 0.5), exp(20 * random_unit(&stream)),
+                              1.7e12, random_unit(&stream)};
+            values[k] = (float)kinds[(seed / 5 + k % features) % 5];
+            labels[k / features] = k / features % 2;
+        }
+        toy made = toy_from_dense(rows, features, values, labels);
+        passel_options options = tight(pow(1000, seed % 3 - 1), seed % 4);
+        options.prove_every_epoch = true;
+        options.on_progress = require_descent;
+        options.progress_context = &last;
+        passel_report report;
+        passel_model_free(fit(&made, 1, &options, &report));
+        cr_assert_eq(report.outcome, PASSEL_CONVERGED, "seed %d: gap %g", seed, report.gap);
+        toy_free(&made);
+    }
+}
+
+Test(train, fill_values_in_a_few_cells_do_not_stall_it) {
+    toy made = toy_make((toy_recipe){3, 300, 8, 1});
+    for (int i = 0; i < 6; i++)
+        ((float *)made.data.rows.value)[made.data.rows.start[i] + i] = 9.97e36F;
+    passel_options options = passel_default_options();
+    passel_report report;
+    passel_model_free(fit(&made, 2, &options, &report));
+    cr_assert_eq(report.outcome, PASSEL_CONVERGED);
+    toy_free(&made);
+}
+
+Test(train, a_model_is_never_worse_than_none) {
+    toy made = toy_make((toy_recipe){3, 300, 8, 0.5, .big_column = 1e6});
+    passel_options options = {.c = 1000, .tolerance = 1e-8, .rule = "dual", .max_epochs = 3};
+    passel_report report;
+    check_fit(&made, 2, &options, &report);
+    cr_assert_leq(report.objective, 1000 * 300 * log(2) * (1 + 1e-12));
+    toy_free(&made);
 }
 
 Test(train, without_features_the_intercept_is_the_log_odds) {
