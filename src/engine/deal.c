@@ -9,14 +9,23 @@ static span shard_of(const dealer *deal, int own) {
     return (span){deal->task->first_row[workers.begin], deal->task->first_row[workers.end]};
 }
 
+void deal_cut(dealer *deal, int64_t block_rows) {
+    deal->block_rows = block_rows;
+    deal->blocks = 0;
+    for (int k = 0; k < deal->seating->agent_count; k++)
+        deal->blocks =
+            max_of(deal->blocks, (span_size(shard_of(deal, k)) + block_rows - 1) / block_rows);
+}
+
+int64_t deal_most_rows(const dealer *deal, int own) {
+    return (deal->blocks / span_size(deal->seating->agents[own].workers) + 1) * deal->block_rows;
+}
+
 void deal_start(dealer *deal, const problem *task, const plan *seating, bool lending,
                 arena *memory) {
     *deal = (dealer){.task = task, .seating = seating};
     int64_t rows = task->rows->count / seating->worker_count;
-    deal->block_rows = max_of(1, min_of(MOST_BLOCK_ROWS, rows / LEAST_BLOCKS_A_WORKER));
-    for (int k = 0; k < seating->agent_count; k++)
-        deal->blocks = max_of(deal->blocks, (span_size(shard_of(deal, k)) + deal->block_rows - 1) /
-                                                deal->block_rows);
+    deal_cut(deal, max_of(1, min_of(MOST_BLOCK_ROWS, rows / LEAST_BLOCKS_A_WORKER)));
     deal->lending = lending && seating->agent_count > 1;
     /* Workers that take turns on a thread would find all the rows gone; and a short epoch gains
      * less from balance than from being the same each time. */

@@ -40,6 +40,10 @@ typedef struct {
 /* Check `memory->failed` afterwards. */
 void deal_start(dealer *deal, const problem *task, const plan *seating, bool lending,
                 arena *memory);
+/* Sets the rows in a block, in place of deal_start's choice. */
+void deal_cut(dealer *deal, int64_t block_rows);
+/* Bounds one worker's share of a round in this agent, without stealing. */
+int64_t deal_most_rows(const dealer *deal, int own);
 /* Prepares one of the `rounds` parts of an epoch. */
 void deal_round(dealer *deal, int64_t epoch, int round, int rounds);
 /* The worker's next blocks, or false when it has none left in this round. */

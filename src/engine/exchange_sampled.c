@@ -77,6 +77,27 @@ static void mix_with_neighbours(void *context, int worker) {
     replicas->task->tallies[worker] = found;
 }
 
+static void mix_intercepts(const replica_set *replicas) {
+    const sampled_state *state = replicas->state;
+    const plan *seating = replicas->seating;
+    int64_t last = replicas->task->rows->column_count;
+    double before[PASSEL_MAX_DESIGN_NODES] = {0}, change[PASSEL_MAX_DESIGN_NODES] = {0};
+    for (int own = 0; own < seating->agent_count; own++) {
+        span views = seating->agents[own].replicas;
+        for (int64_t k = views.begin; k < views.end; k++)
+            before[own] += replicas->view[k][last] / (double)span_size(views);
+    }
+    for (const mixing_link *link = state->links; link < state->links + state->link_count; link++) {
+        double flow = link->weight * (before[link->v] - before[link->u]);
+        change[link->u] += flow;
+        change[link->v] -= flow;
+    }
+    for (int worker = 0; worker < seating->worker_count; worker++) {
+        const post *place = &seating->posts[worker];
+        replicas->view[place->replica][last] = (float)(before[place->agent] + change[place->agent]);
+    }
+}
+
 static void mix(replica_set *replicas, weight_step *step, void *context) {
     sampled_state *state = replicas->state;
     problem *task = replicas->task;
@@ -84,6 +105,7 @@ static void mix(replica_set *replicas, weight_step *step, void *context) {
     state->link_count = drawn.link_count;
     team_run(task->workers, post_mean, replicas);
     team_run(task->workers, mix_with_neighbours, &(mix_job){replicas, step, context});
+    mix_intercepts(replicas);
     task->traffic.mixing_cost += drawn.cost;
     for (const mixing_link *link = state->links; link < state->links + drawn.link_count; link++) {
         exchange_count(replicas, link->u, link->v, task->rows->column_count);

@@ -16,7 +16,7 @@ void replicas_start(replica_set *replicas, const dealer *deal, problem *task, ar
                               .view = ARENA_ARRAY(memory, float *, seating->replica_count),
                               .place_count = task->rows->column_count};
     for (int k = 0; k < seating->replica_count && !memory->failed; k++)
-        replicas->view[k] = ARENA_ARRAY(memory, float, task->rows->column_count);
+        replicas->view[k] = ARENA_ARRAY(memory, float, task->rows->column_count + 1);
     if (memory->failed)
         return;
     team_run(task->workers, touch_view, replicas);

@@ -1,5 +1,7 @@
 /* The float32 views of the weights, one for each replica, and the exchanges that make them agree.
- * The intercept is no part of a view. */
+ * A view has one more entry, where a rule may keep its intercept. That is no place, and gets no
+ * step: an exchange that leaves the views apart mixes it as it does the weights, and an exact one
+ * leaves it alone. */
 #ifndef PASSEL_ENGINE_REPLICAS_H
 #define PASSEL_ENGINE_REPLICAS_H
 
@@ -15,6 +17,7 @@ typedef struct {
     float **view;
     int64_t place_count;
     const uint32_t *feature_at; /* by place; NULL for place modulo the number of features */
+    double token_gain;          /* scales the changes that the token passes on */
     void *state;                /* the exchange's own */
 } replica_set;
 
@@ -31,7 +34,8 @@ struct exchange {
     void (*mix)(replica_set *replicas, weight_step *step, void *context);
 };
 
-extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED;
+extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED,
+    EXCHANGE_TOKEN;
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
 void replicas_start(replica_set *replicas, const dealer *deal, problem *task, arena *memory);
