@@ -257,12 +257,18 @@ typedef struct {
     int replicas;       /* 0 chooses from the machine and the data */
     uint64_t seed;
     bool deterministic;
-    const char *method;   /* NULL or "auto" */
-    const char *rule;     /* NULL or "auto", "dual", "newton" */
-    const char *schedule; /* NULL or "auto", "serial", "lock-free" */
-    const char *exchange; /* NULL or "auto", "all-reduce", "sampled" */
+    /* NULL or "auto", "sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++",
+     * "lms", "round-robin", "mini-batch". It sets those of the next three that are left open. */
+    const char *method;
+    const char *rule; /* NULL or "auto", "dual", "newton", "sgd" */
+    /* NULL or "auto", "serial", "lock-free", "cyclades", "cyclades-hot", "round-robin",
+     * "mini-batch" */
+    const char *schedule;
+    const char *exchange; /* NULL or "auto", "all-reduce", "sampled", "token" */
     const char *kernels;  /* NULL or "auto", "portable", "avx2", "avx512" */
     int rounds;           /* exchanges in an epoch; 0 chooses */
+    double step;          /* of the sgd rule's first epoch; 0 chooses */
+    int batch_rows;       /* under the cyclades and mini-batch schedules; 0 chooses */
     /* For the sampled exchange, which each of them implies: a design, or how to make one. */
     const passel_design *design;
     const char *strategy;
@@ -276,8 +282,16 @@ typedef struct {
 typedef enum {
     PASSEL_CONVERGED,
     PASSEL_LIMIT_REACHED, /* max_epochs or max_seconds */
-    PASSEL_STALLED,       /* float64 allows no more progress */
+    PASSEL_STALLED,       /* float64 allows no more progress, or the sgd rule's is too slow */
 } passel_outcome;
+
+/* All 0 unless the schedule works in batches. Only the cyclades schedules find components. */
+typedef struct {
+    int64_t rows;                                  /* in a full batch */
+    int64_t hot_features;                          /* left out of the conflict graph */
+    double mean_component, mean_largest_component; /* in rows; the second is over the batches */
+    int64_t largest_component;
+} passel_batches;
 
 typedef struct {
     passel_outcome outcome;
@@ -291,6 +305,7 @@ typedef struct {
     int replicas;
     const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
     passel_traffic traffic;
+    passel_batches batches;
 } passel_report;
 
 passel_options passel_default_options(void);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "engine/classes.h"
 #include "engine/driver.h"
-#include "engine/replicas.h"
+#include "engine/presets.h"
 #include "io/label_order.h"
 #include "io/model.h"
 
@@ -16,7 +16,8 @@ passel_options passel_default_options(void) {
 
 passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
                                    passel_error *error) {
-    return method_check(machine, options, error);
+    passel_options full = preset_apply(options);
+    return method_check(machine, &full, error);
 }
 
 /* Each class gets an equal share of the time that is left, so that none goes untrained. */
@@ -54,6 +55,16 @@ static passel_status train_vectors(drive *job, const passel_data *data, passel_m
     return PASSEL_OK;
 }
 
+static passel_batches describe_batches(const batch_record *record) {
+    return (passel_batches){.rows = record->batch_rows,
+                            .hot_features = record->hot_features,
+                            .mean_component =
+                                (double)record->rows / (double)max_of(1, record->components),
+                            .mean_largest_component =
+                                (double)record->sum_of_largest / (double)max_of(1, record->batches),
+                            .largest_component = record->largest};
+}
+
 static void describe_run(const drive *job, passel_report *report) {
     const method *chosen = job->chosen;
     bool replicated = chosen->first_rule->uses_replicas;
@@ -61,7 +72,8 @@ static void describe_run(const drive *job, passel_report *report) {
     report->threads = chosen->seating.worker_count;
     report->replicas = replicated ? chosen->seating.replica_count : 1;
     report->method = chosen->name;
-    report->schedule = replicated ? chosen->schedule : "serial";
+    report->schedule = SCHEDULE_NAMES[replicated ? chosen->seating.schedule : SCHEDULE_SERIAL];
+    report->batches = describe_batches(job->record);
     report->exchange = chosen->seating.exchange->name;
     report->kernels = job->task->kernels->name;
     report->traffic = job->task->traffic;
@@ -99,8 +111,10 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     double start_time = clock_seconds();
     *model = NULL;
     *report = (passel_report){.outcome = PASSEL_CONVERGED};
+    passel_options full = preset_apply(options);
+    options = &full;
     team workers;
-    if (passel_check_options(machine, options, error) || team_start(&workers, machine, error))
+    if (method_check(machine, options, error) || team_start(&workers, machine, error))
         return error->status;
     passel_data ordered = *data;
     problem task = {.rows = &ordered.rows,
@@ -112,7 +126,7 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
                     .seed = options->seed};
     sweeper sweep;
     method chosen = {0};
-    drive job = {options, &task, &sweep, &chosen, start_time};
+    drive job = {options, &task, &sweep, &chosen, start_time, .record = &(batch_record){0}};
     bool failed = make_model(&job, data, model, error) ||
                   order_rows(&job, *model, &ordered, error) || problem_start(&task, error) ||
                   sweep_start(&sweep, &task, sweep_affordable_copies(&task), error) ||

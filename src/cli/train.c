@@ -54,10 +54,24 @@ static passel_status read_and_fit(const train_request *request, const passel_mac
     return status;
 }
 
+/* NULL, which leaves the field out, under a schedule without batches. */
+static json_t *batches_to_json(const passel_batches *batches) {
+    if (batches->rows == 0)
+        return NULL;
+    // clang-format off
+    return json_pack("{sI sI sf sf sI}",
+                     "rows", (json_int_t)batches->rows,
+                     "hot_features", (json_int_t)batches->hot_features,
+                     "mean_component", batches->mean_component,
+                     "mean_largest_component", batches->mean_largest_component,
+                     "largest_component", (json_int_t)batches->largest_component);
+    // clang-format on
+}
+
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf so*}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -79,7 +93,8 @@ static json_t *to_json(const train_result *result) {
                      "exchanged_bytes", (json_int_t)report->traffic.exchanged_bytes,
                      "weighted_bytes", report->traffic.weighted_bytes,
                      "borrowed_bytes", (json_int_t)report->traffic.borrowed_bytes,
-                     "mixing_cost", report->traffic.mixing_cost);
+                     "mixing_cost", report->traffic.mixing_cost,
+                     "batches", batches_to_json(&report->batches));
     // clang-format on
 }
 
@@ -91,6 +106,9 @@ static void print_summary(const train_result *result) {
     fprintf(stderr, "fitted %" PRId64 " classes in %.3f s: %s rule, %.1f passes, %d thread%s\n",
             report->classes, report->seconds, report->rule, report->passes, report->threads,
             report->threads == 1 ? "" : "s");
+    if (report->batches.largest_component > 0)
+        fprintf(stderr, "batches of %" PRId64 " rows: the largest component has %.1f on average\n",
+                report->batches.rows, report->batches.mean_largest_component);
     /* The factor keeps the two digits shown from being rounded down. */
     fprintf(stderr, "objective %.10g, proven within %.2e of the optimum%s\n", report->objective,
             report->gap * 1.005,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "engine/best.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,6 +57,12 @@ static bool over_budget(const drive *job, const drive_result *result, double gap
            (double)result->epochs > job->chosen->epoch_budget && gap > 30 * job->options->tolerance;
 }
 
+static bool ends_run(drive_result *result, bool converged, bool limited, bool stalled) {
+    result->outcome =
+        converged ? PASSEL_CONVERGED : (limited ? PASSEL_LIMIT_REACHED : PASSEL_STALLED);
+    return converged || limited || stalled;
+}
+
 static passel_status run_epochs(const drive *job, void *state, drive_result *result,
                                 passel_error *error) {
     const rule *current = result->last_rule;
@@ -73,9 +80,7 @@ static passel_status run_epochs(const drive *job, void *state, drive_result *res
             return error->status;
         tell_progress(job, result, outcome.gap, proven);
         bool converged = proven && certificate_gap(result->proof) <= tolerance;
-        result->outcome =
-            converged ? PASSEL_CONVERGED : (limited ? PASSEL_LIMIT_REACHED : PASSEL_STALLED);
-        if (converged || limited || outcome.stalled)
+        if (ends_run(result, converged, limited, outcome.stalled))
             return PASSEL_OK;
         if (!hopeful)
             continue;
@@ -84,6 +89,44 @@ static passel_status run_epochs(const drive *job, void *state, drive_result *res
         if (surprise > 4 && current->repair)
             current->repair(state);
     }
+}
+
+/* The user's own limit bounds the run, and then it is not given up early. */
+static passel_status wander(const drive *job, void *state, best_so_far *best, drive_result *result,
+                            passel_error *error) {
+    const passel_options *options = job->options;
+    bool bounded = options->max_epochs > 0 || options->max_seconds > 0;
+    for (;;) {
+        epoch_outcome outcome = {0};
+        if (result->last_rule->epoch(state, &outcome, error))
+            return error->status;
+        result->epochs++;
+        bool limited = past_limits(job, result);
+        bool proven =
+            result->epochs >= best->due || limited || outcome.stalled || options->prove_every_epoch;
+        if (proven) {
+            if (prove(job, state, result, error))
+                return error->status;
+            result->proof = best_offer(best, result->proof, result->epochs);
+            outcome.stalled |= best_is_hopeless(best, result->epochs) && !bounded;
+        }
+        double gap = certificate_gap(best->proof);
+        tell_progress(job, result, gap, proven);
+        if (ends_run(result, proven && gap <= options->tolerance, limited, outcome.stalled))
+            return PASSEL_OK;
+    }
+}
+
+static passel_status run_keeping_best(const drive *job, void *state, drive_result *result,
+                                      passel_error *error) {
+    arena memory = {0};
+    best_so_far best = best_start(job->task, &memory);
+    passel_status status =
+        memory.failed ? FAIL_NO_MEMORY(error) : wander(job, state, &best, result, error);
+    if (status == PASSEL_OK)
+        best_restore(&best);
+    arena_release(&memory);
+    return status;
 }
 
 static passel_status run_rule(const drive *job, const rule *chosen, drive_result *result,
@@ -95,12 +138,14 @@ static passel_status run_rule(const drive *job, const rule *chosen, drive_result
                             .sweep = job->sweep,
                             .seating = &job->chosen->seating,
                             .scale = job->chosen->scale,
+                            .step = job->options->step,
+                            .record = job->record,
                             .warm = result->epochs > 0,
                             .last_resort = !job->chosen->fallback};
     result->last_rule = chosen;
     passel_status status = chosen->start(state, &setting, error);
     if (status == PASSEL_OK)
-        status = run_epochs(job, state, result, error);
+        status = (chosen->wanders ? run_keeping_best : run_epochs)(job, state, result, error);
     chosen->stop(state);
     free(state);
     return status;

@@ -12,6 +12,7 @@ typedef struct {
     const method *chosen;
     double start_time;
     double label;
+    batch_record *record;
 } drive;
 
 typedef struct {

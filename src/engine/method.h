@@ -5,7 +5,7 @@
 #include "engine/rule.h"
 
 typedef struct {
-    const char *name, *schedule;
+    const char *name;
     const rule *first_rule;
     const rule *fallback; /* takes over if the first rule stalls; may be NULL */
     double epoch_budget;  /* the fallback also takes over after this many epochs */
@@ -14,8 +14,10 @@ typedef struct {
     row_scale scale;
 } method;
 
+/* All of these take options that have been through preset_apply. */
 passel_status method_check(const passel_machine *machine, const passel_options *options,
                            passel_error *error);
+int method_agents(const passel_machine *machine, const passel_options *options);
 /* For options that passed method_check. */
 const kernel_set *method_kernels(const passel_options *options);
 passel_status method_choose(problem *task, const passel_options *options, method *chosen,

@@ -20,11 +20,30 @@ typedef struct {
 
 typedef struct exchange exchange;
 
+/* How the workers on a replica share it. Those from SCHEDULE_CYCLADES on work in batches. */
+typedef enum {
+    SCHEDULE_SERIAL,
+    SCHEDULE_LOCK_FREE,
+    SCHEDULE_CYCLADES,
+    SCHEDULE_CYCLADES_HOT,
+    SCHEDULE_ROUND_ROBIN,
+    SCHEDULE_MINI_BATCH,
+    SCHEDULE_COUNT
+} schedule_kind;
+
+extern const char *const SCHEDULE_NAMES[SCHEDULE_COUNT];
+
+static inline bool schedule_has_batches(schedule_kind kind) {
+    return kind >= SCHEDULE_CYCLADES;
+}
+
 typedef struct {
     int worker_count, replica_count, agent_count;
     agent *agents;
-    post *posts;    /* by worker */
-    bool lock_free; /* sharers update at once; otherwise the first of them does all their rows */
+    post *posts; /* by worker */
+    schedule_kind schedule;
+    bool lock_free; /* each sharer is dealt its own rows; otherwise the first is dealt them all */
+    int batch_rows; /* 0 leaves it to the schedule */
     bool repeatable;
 
     const exchange *exchange;

@@ -2,7 +2,7 @@
 #ifndef PASSEL_ENGINE_RULE_H
 #define PASSEL_ENGINE_RULE_H
 
-#include "engine/plan.h"
+#include "engine/schedule.h"
 #include "solvers/sample.h"
 #include "solvers/sweep.h"
 
@@ -11,6 +11,8 @@ typedef struct {
     sweeper *sweep;
     const plan *seating;
     row_scale scale;
+    double step; /* the user's, or 0 */
+    batch_record *record;
     bool warm;        /* another rule has left weights in the problem */
     bool last_resort; /* no other rule takes over if this one stalls */
 } rule_setting;
@@ -32,9 +34,11 @@ typedef struct {
     void (*repair)(void *state);
     /* Called even if `start` failed. */
     void (*stop)(void *state);
+    /* Its objective can rise, and it foretells no gap. The driver then keeps its best weights. */
+    bool wanders;
 } rule;
 
-extern const rule RULE_DUAL, RULE_NEWTON;
+extern const rule RULE_DUAL, RULE_NEWTON, RULE_SGD;
 
 /* Tells when a falling figure has stopped falling. Starts as {0}. */
 typedef struct {

@@ -16,6 +16,7 @@ typedef struct {
     rule_setting setting;
     dealer deal;
     replica_set replicas;
+    scheduler sharing;
     ascent_epoch ascent;
     int64_t epochs;
 
@@ -58,38 +59,32 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->setting = *setting;
     deal_start(&run->deal, task, seating, true, &run->memory);
     replicas_start(&run->replicas, &run->deal, task, &run->memory);
+    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
     run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
-                                 .norm_cap = 30 * setting->scale.squared_norm,
-                                 .dot = seating->lock_free ? dot_shared : task->kernels->dot_float,
-                                 .add = seating->lock_free ? add_shared : task->kernels->add_float};
+                                 .norm_cap = 30 * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
     for_rows(task, reset_logits, run);
-    run->momentum = momentum_start(task->c * seating->replica_count * TYPICAL_CURVATURE *
-                                   setting->scale.squared_norm);
+    run->momentum = momentum_start(task->c * seating->replica_count * run->sharing.overlap *
+                                   TYPICAL_CURVATURE * setting->scale.squared_norm);
     run->softness = intercept_softness(run, TYPICAL_CURVATURE * (double)task->rows->count);
     run->intercept_centre = run->merged_intercept = problem_base_intercept(task);
     run->gap_at_repair = 1;
     return PASSEL_OK;
 }
 
-enum { BORROWED_BYTES = TALLY_SIZE - 1 };
-
-static void play_hands(void *context, int worker) {
+static void ascend_blocks(void *context, int worker, const view_access *access, const span *blocks,
+                          int count) {
     const dual_run *run = context;
     const plan *seating = run->setting.seating;
-    const post *place = &seating->posts[worker];
     ascent_epoch ascent = run->ascent;
-    ascent.reach *= replicas_dilution(seating, place->agent);
-    tally found = {0};
-    hand dealt = {0};
-    while (deal_next(&run->deal, worker, &dealt))
-        dual_ascend(&ascent, run->replicas.view[place->replica], dealt.blocks, dealt.count, &found);
-    found.sum[BORROWED_BYTES] = (double)dealt.borrowed_bytes;
-    run->setting.task->tallies[worker] = found;
+    ascent.reach *= replicas_dilution(seating, seating->posts[worker].agent) * run->sharing.overlap;
+    ascent.dot = access->dot;
+    ascent.add = access->add;
+    dual_ascend(&ascent, access->view, blocks, count, &run->setting.task->tallies[worker]);
 }
 
 static double current_intercept(const dual_run *run) {
@@ -100,7 +95,8 @@ static double current_intercept(const dual_run *run) {
 static tally update_rows(dual_run *run) {
     problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
-    int intercepts = seating->lock_free ? seating->worker_count : seating->replica_count;
+    int intercepts = seating->lock_free || run->sharing.overlap > 1 ? seating->worker_count
+                                                                    : seating->replica_count;
     int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
     run->ascent.reach = task->c / run->momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * run->softness;
@@ -110,8 +106,7 @@ static tally update_rows(dual_run *run) {
             replicas_mix(&run->replicas, NULL, NULL);
         run->ascent.intercept = current_intercept(run);
         deal_round(&run->deal, run->epochs, round, rounds);
-        team_run(task->workers, play_hands, run);
-        tally found = problem_total(task);
+        tally found = schedule_round(&run->sharing, ascend_blocks, run);
         run->imbalance += found.sum[ASCENT_IMBALANCE];
         tally_add(&all, &found);
     }
@@ -203,7 +198,7 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     restore_views(run);
     tally rows = update_rows(run);
     momentum_plan(&run->momentum, task->c * run->setting.seating->replica_count *
-                                      rows.sum[ASCENT_STIFFNESS] /
+                                      run->sharing.overlap * rows.sum[ASCENT_STIFFNESS] /
                                       fmax(rows.sum[ASCENT_GAPS], 1e-200));
     tally weights = replicas_mix(&run->replicas, move_weights, run);
     move_intercept(run, rows.sum[ASCENT_CURVATURE]);

@@ -1,0 +1,101 @@
+/* Refuses unknown names, numbers out of range, and combinations that cannot work. */
+#include "base/error.h"
+#include "engine/links.h"
+#include "engine/method.h"
+#include "engine/presets.h"
+#include "numa/machine.h"
+
+#include <stdio.h>
+
+/* `choices` is a list such as "auto, dual, newton". */
+static passel_status check_choice(const char *axis, const char *name, const char *choices,
+                                  passel_error *error) {
+    for (const char *at = choices; name && *at; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(name) && !strncmp(at, name, length))
+            return PASSEL_OK;
+        at += length;
+    }
+    return name ? FAIL(error, PASSEL_BAD_USAGE, "unknown %s '%s'; choose from %s", axis, name,
+                       choices)
+                : PASSEL_OK;
+}
+
+static void list_choice(char *list, size_t size, const char *name) {
+    size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
+}
+
+static passel_status check_names(const passel_options *options, passel_error *error) {
+    char methods[256] = "", schedules[256] = "auto";
+    for (int k = 0; preset_name(k); k++)
+        list_choice(methods, sizeof methods, preset_name(k));
+    for (int k = 0; k < SCHEDULE_COUNT; k++)
+        list_choice(schedules, sizeof schedules, SCHEDULE_NAMES[k]);
+    if (check_choice("loss", options->loss, "logistic", error) ||
+        check_choice("method", options->method, methods, error) ||
+        check_choice("rule", options->rule, "auto, dual, newton, sgd", error) ||
+        check_choice("schedule", options->schedule, schedules, error) ||
+        check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token", error) ||
+        check_choice("kernel set", options->kernels, "auto, portable, avx2, avx512", error))
+        return error->status;
+    if (!is_auto(options->kernels) && !kernels_named(options->kernels))
+        return FAIL(error, PASSEL_BAD_USAGE, "this processor cannot run the %s kernels",
+                    options->kernels);
+    return PASSEL_OK;
+}
+
+static passel_status check_numbers(const passel_layout *layout, const passel_options *options,
+                                   passel_error *error) {
+    if (!(options->c >= 1e-20 && options->c <= 1e20))
+        return FAIL(error, PASSEL_BAD_USAGE, "C must be from 1e-20 to 1e20, not %g", options->c);
+    if (!(options->tolerance > 0))
+        return FAIL(error, PASSEL_BAD_USAGE, "the tolerance must be above 0");
+    if (options->max_epochs < 0 || !(options->max_seconds >= 0) || options->replicas < 0 ||
+        options->rounds < 0)
+        return FAIL(error, PASSEL_BAD_USAGE,
+                    "epochs, seconds, replicas and rounds cannot be negative");
+    if (options->step != 0 && !(options->step >= 1e-30 && options->step <= 1e20))
+        return FAIL(error, PASSEL_BAD_USAGE, "the step must be from 1e-30 to 1e20, not %g",
+                    options->step);
+    if (options->batch_rows < 0)
+        return FAIL(error, PASSEL_BAD_USAGE, "a batch cannot have a negative number of rows");
+    if (options->replicas > layout->worker_count)
+        return FAIL(error, PASSEL_BAD_USAGE, "%d replicas need as many threads, not %d",
+                    options->replicas, layout->worker_count);
+    return PASSEL_OK;
+}
+
+/* Why the axes do not go together, or NULL if they do. */
+static const char *find_objection(const passel_options *options) {
+    schedule_kind schedule = schedule_asked(options);
+    bool sgd = is_named(options->rule, "sgd"), token = is_named(options->exchange, "token");
+    if (schedule == SCHEDULE_LOCK_FREE && options->deterministic)
+        return "the lock-free schedule cannot be deterministic";
+    if (is_named(options->rule, "newton") &&
+        (schedule != SCHEDULE_SERIAL || options->replicas > 1 || options->rounds > 0 || token ||
+         is_named(options->exchange, "sampled")))
+        return "the newton rule has one replica, and so no schedule, rounds or mixing to set";
+    if (token && !sgd)
+        return "the dual rule cannot converge under the token exchange, which does not keep the "
+               "replicas' mean";
+    if (schedule == SCHEDULE_MINI_BATCH && !sgd)
+        return "the dual rule cannot use the mini-batch schedule: a whole batch of its steps would "
+               "overshoot; try cyclades-hot";
+    if (options->step != 0 && !sgd)
+        return "only the sgd rule has a step size";
+    if (options->batch_rows > 0 &&
+        (!schedule_has_batches(schedule) || schedule == SCHEDULE_ROUND_ROBIN))
+        return "only the cyclades, cyclades-hot and mini-batch schedules have a batch size";
+    return NULL;
+}
+
+passel_status method_check(const passel_machine *machine, const passel_options *options,
+                           passel_error *error) {
+    if (check_numbers(&machine->layout, options, error) || check_names(options, error) ||
+        links_check(options, is_named(options->exchange, "sampled"),
+                    method_agents(machine, options), error))
+        return error->status;
+    const char *objection = find_objection(options);
+    return objection ? FAIL(error, PASSEL_BAD_USAGE, "%s", objection) : PASSEL_OK;
+}

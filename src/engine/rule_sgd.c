@@ -1,0 +1,184 @@
+/* Stochastic gradient descent on replicas that keep their shards. With step s, an epoch moves the
+ * mean of the views by about -s times the objective's gradient: the rows give the loss's part, and
+ * each round shrinks the views for the penalty's. The model is a running mean over the epochs. */
+#include "base/error.h"
+#include "engine/rule.h"
+#include "solvers/logistic.h"
+#include "solvers/sgd.h"
+
+#include <math.h>
+
+/* Sorted rows in long blocks would make the steps alike. */
+enum { BLOCK_ROWS = 4, LEAST_BLOCKS = 1024 };
+/* In an epoch, unless the user says otherwise. */
+enum { ROUNDS = 4, TOKEN_LAPS = 2 };
+
+typedef struct {
+    rule_setting setting;
+    dealer deal;
+    replica_set replicas;
+    scheduler sharing;
+    sgd_epoch descent;
+    uint32_t intercept_column;
+    int rounds;
+    int64_t epochs;
+    double first_step, round_step;
+    arena memory;
+} sgd_run;
+
+/* Like the mean row, but large enough for the intercept to settle however small C is. */
+static double intercept_scale(const problem *task, row_scale scale) {
+    if (!task->intercept)
+        return 0;
+    double positives = (double)task->positives;
+    double curvature = task->c * positives * (1 - positives / (double)task->rows->count);
+    return fmax(0.3 * scale.mean_squared_norm, 2 / curvature);
+}
+
+/* The longest step that the stiffest view bears. The penalty has curvature 1, so 1 is enough. */
+static double choose_first_step(const sgd_run *run) {
+    const plan *seating = run->setting.seating;
+    row_scale scale = run->setting.scale;
+    double intercept = run->descent.intercept_scale, others = run->sharing.overlap - 1;
+    /* Steps that miss each other add up along the mean row, or if averaged along any. */
+    double alike = seating->schedule == SCHEDULE_CYCLADES_HOT ? scale.squared_norm
+                                                              : fmax(scale.mean_squared_norm, 0);
+    double stiffness = scale.squared_norm + intercept + others * (alike + intercept);
+    return fmin(1, 12 / (run->setting.task->c * seating->replica_count * stiffness));
+}
+
+static int choose_rounds(const plan *seating) {
+    if (seating->rounds > 0)
+        return seating->rounds;
+    if (seating->exchange == &EXCHANGE_TOKEN)
+        return TOKEN_LAPS * seating->replica_count;
+    return seating->replica_count > 1 ? ROUNDS : 1;
+}
+
+static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
+    sgd_run *run = state;
+    problem *task = setting->task;
+    const plan *seating = setting->seating;
+    run->setting = *setting;
+    deal_start(&run->deal, task, seating, false, &run->memory);
+    deal_cut(&run->deal,
+             min_of(BLOCK_ROWS, 1 + task->rows->count / seating->agent_count / LEAST_BLOCKS));
+    replicas_start(&run->replicas, &run->deal, task, &run->memory);
+    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
+    run->intercept_column = (uint32_t)task->rows->column_count;
+    run->descent = (sgd_epoch){.task = task,
+                               .intercept_scale = intercept_scale(task, setting->scale),
+                               .intercept_column = &run->intercept_column,
+                               .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
+    if (run->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    problem_measure_norms(task);
+    for (int k = 0; k < seating->replica_count; k++)
+        run->replicas.view[k][run->intercept_column] = (float)problem_base_intercept(task);
+    run->first_step = setting->step > 0 ? setting->step : choose_first_step(run);
+    run->rounds = choose_rounds(seating);
+    return PASSEL_OK;
+}
+
+static void descend_blocks(void *context, int worker, const view_access *access, const span *blocks,
+                           int count) {
+    const sgd_run *run = context;
+    const plan *seating = run->setting.seating;
+    sgd_epoch descent = run->descent;
+    descent.reach *= replicas_dilution(seating, seating->posts[worker].agent);
+    sgd_descend(&descent, access->dot, access->add, access->view, blocks, count,
+                &run->setting.task->tallies[worker]);
+}
+
+/* With this factor a view rests where its mean over a round is the optimum. It starts each round
+ * lower by 1 + step / 2. */
+static void shrink_weights(void *context, span places, float *weights, tally *found) {
+    (void)found;
+    double step = ((const sgd_run *)context)->round_step;
+    float factor = (float)(1 / (1 + step + step * step / 2));
+    for (int64_t k = 0; k < span_size(places); k++)
+        weights[k] *= factor;
+}
+
+static void average_intercepts(const sgd_run *run) {
+    int count = run->setting.seating->replica_count;
+    double sum = 0;
+    for (int k = 0; k < count; k++)
+        sum += run->replicas.view[k][run->intercept_column];
+    for (int k = 0; k < count; k++)
+        run->replicas.view[k][run->intercept_column] = (float)(sum / count);
+}
+
+/* Also counts the weights that overflowed. An exact exchange leaves one view to read. */
+static tally follow_views(void *context, span part) {
+    const sgd_run *run = context;
+    const plan *seating = run->setting.seating;
+    double *weights = run->setting.task->weights, newest = run->descent.forgetting, lost = 0;
+    for (int64_t j = part.begin; j < part.end; j++)
+        weights[j] *= 1 - newest;
+    for (int own = 0; own < (seating->exchange->exact ? 1 : seating->agent_count); own++) {
+        const float *view = run->replicas.view[seating->agents[own].replicas.begin];
+        double share = seating->exchange->exact ? newest : newest / seating->agent_count;
+        for (int64_t j = part.begin; j < part.end; j++)
+            weights[j] +=
+                view[j] * share * (j == run->intercept_column ? 1 : 1 + run->round_step / 2);
+    }
+    for (int64_t j = part.begin; j < part.end; j++)
+        lost += !isfinite(weights[j]);
+    return (tally){{lost}};
+}
+
+static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
+    (void)error;
+    sgd_run *run = state;
+    problem *task = run->setting.task;
+    const plan *seating = run->setting.seating;
+    /* The step falls as 1 / sqrt(epochs), which suits averaging, until the penalty's curvature
+     * takes over and 1 / epochs is better. */
+    double age = (double)run->epochs;
+    double step = run->first_step / (sqrt(1 + age) + run->first_step * age / 1.5);
+    run->round_step = step / run->rounds;
+    run->replicas.token_gain = fmin(1, step);
+    run->descent.reach = step * task->c * run->sharing.overlap;
+    run->descent.forgetting = 5.0 / (age + 5);
+    for (int round = 0; round < run->rounds; round++) {
+        deal_round(&run->deal, run->epochs, round, run->rounds);
+        task->visits += schedule_round(&run->sharing, descend_blocks, run).sum[SGD_VISITS];
+        replicas_mix(&run->replicas, shrink_weights, run);
+        if (seating->exchange->exact)
+            average_intercepts(run);
+    }
+    run->epochs++;
+    if (!seating->exchange->exact)
+        problem_count_reduction(task, seating->agent_count,
+                                task->rows->column_count * (int64_t)sizeof(float));
+    *outcome =
+        (epoch_outcome){.gap = 1, .stalled = for_weights(task, follow_views, run).sum[0] > 0};
+    return PASSEL_OK;
+}
+
+static tally clear_shifts(void *context, span part) {
+    const problem *task = context;
+    for (int64_t i = part.begin; i < part.end; i++)
+        task->dual_shift[i] = 0;
+    return (tally){0};
+}
+
+static void offer(void *state) {
+    problem *task = ((sgd_run *)state)->setting.task;
+    for_rows(task, clear_shifts, task);
+}
+
+static void stop(void *state) {
+    sgd_run *run = state;
+    arena_release(&run->memory);
+}
+
+const rule RULE_SGD = {.name = "sgd",
+                       .uses_replicas = true,
+                       .wanders = true,
+                       .state_size = sizeof(sgd_run),
+                       .start = start,
+                       .epoch = epoch,
+                       .offer = offer,
+                       .stop = stop};

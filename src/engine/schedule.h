@@ -1,0 +1,44 @@
+/* How the workers on one replica share it while they visit a round's rows. */
+#ifndef PASSEL_ENGINE_SCHEDULE_H
+#define PASSEL_ENGINE_SCHEDULE_H
+
+#include "engine/replicas.h"
+
+/* How a worker reads and writes its replica. `view` is for these two kernels alone. */
+typedef struct {
+    float *view;
+    dot_float_kernel *dot;
+    add_float_kernel *add;
+} view_access;
+
+/* Visits blocks of rows in order, and adds to the worker's tally in the problem. A row may add
+ * twice to the view: its features, and the intercept as the feature after the last. */
+typedef void row_work(void *context, int worker, const view_access *access, const span *blocks,
+                      int count);
+
+/* What the batches of a run were like. Starts as {0}. */
+typedef struct {
+    int64_t batch_rows, hot_features;
+    int64_t batches, rows, components;
+    int64_t sum_of_largest, largest;
+} batch_record;
+
+typedef struct {
+    dealer *deal;
+    const replica_set *replicas;
+    /* The changes to a weight that can be under way unseen by each other. They are averaged, so a
+     * rule multiplies its steps by this, as it does by the number of replicas. */
+    int overlap;
+    struct batch_state *batches; /* NULL under a schedule without batches */
+} scheduler;
+
+/* Check `memory->failed` afterwards. */
+void schedule_start(scheduler *sharing, dealer *deal, const replica_set *replicas,
+                    batch_record *record, arena *memory);
+/* Runs the round that the dealer is set to, and returns the total of the workers' tallies. */
+tally schedule_round(const scheduler *sharing, row_work *work, void *context);
+
+/* Where a worker's tally counts the bytes of rows that it read from other agents. */
+enum { BORROWED_BYTES = TALLY_SIZE - 1 };
+
+#endif

@@ -1,0 +1,38 @@
+#include "solvers/sgd.h"
+
+#include "solvers/logistic.h"
+
+/* The most that a step changes its own row's margin. It binds only on outlying rows, or while the
+ * step size is too large, and keeps either from throwing the weights far out. */
+#define LONGEST_MOVE 8.0
+
+void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel *add, float *view,
+                 const span *blocks, int count, tally *found) {
+    const problem *task = epoch->task;
+    const sparse_row intercept = {epoch->intercept_column, NULL, 1};
+    int64_t visits = 0;
+    for (int k = 0; k < count; k++)
+        __builtin_prefetch(task->rows->column + task->rows->start[blocks[k].begin]);
+    for (const span *block = blocks; block < blocks + count; block++)
+        for (int64_t i = block->begin; i < block->end; i++) {
+            sparse_row row = row_at(task->rows, i);
+            double sign = task->sign[i];
+            double margin =
+                sign * (dot(&row, view) + (task->intercept ? dot(&intercept, view) : 0));
+            /* fmin also turns the NaN of an overflowed view into a dual that is in the box. */
+            double dual = fmin(1, logistic_at(margin).dual);
+            double norm = task->squared_norm[i] + epoch->intercept_scale;
+            double move = epoch->reach * dual;
+            move = sign * (move * norm > LONGEST_MOVE ? LONGEST_MOVE / norm : move);
+            add(&row, (float)move, view);
+            if (task->intercept)
+                add(&intercept, (float)(move * epoch->intercept_scale), view);
+            double recent = epoch->recent_dual[i];
+            recent += epoch->forgetting * (dual - recent);
+            epoch->recent_dual[i] = (float)recent;
+            task->dual[i] =
+                (1 - epoch->forgetting) * task->dual[i] + epoch->forgetting * sign * recent;
+            visits += row.length;
+        }
+    found->sum[SGD_VISITS] += (double)visits;
+}
