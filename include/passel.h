@@ -274,6 +274,7 @@ typedef struct {
     const char *strategy;
     double budget;
     bool shard_by_label; /* sorts a copy of the rows by label, to make the shards unlike */
+    bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;
     void (*on_progress)(const passel_progress *progress, void *context);
     void *progress_context;
@@ -306,6 +307,10 @@ typedef struct {
     const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
     passel_traffic traffic;
     passel_batches batches;
+    /* With `profile`: the parallel steps, and the CPU time of each one's busiest worker plus that
+     * of the serial steps between them. */
+    int64_t barriers;
+    double critical_seconds;
 } passel_report;
 
 passel_options passel_default_options(void);

@@ -116,6 +116,8 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     team workers;
     if (method_check(machine, options, error) || team_start(&workers, machine, error))
         return error->status;
+    team_meter meter = team_meter_start();
+    workers.meter = options->profile ? &meter : NULL;
     passel_data ordered = *data;
     problem task = {.rows = &ordered.rows,
                     .kernels = method_kernels(options),
@@ -137,6 +139,8 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
         *model = NULL;
     } else {
         describe_run(&job, report);
+        report->barriers = meter.barriers;
+        report->critical_seconds = meter.critical_seconds;
         report->classes = (*model)->class_count;
     }
     passel_design_free(chosen.own_design);

@@ -71,7 +71,7 @@ static json_t *batches_to_json(const passel_batches *batches) {
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf so*}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf so* so* so*}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -94,7 +94,9 @@ static json_t *to_json(const train_result *result) {
                      "weighted_bytes", report->traffic.weighted_bytes,
                      "borrowed_bytes", (json_int_t)report->traffic.borrowed_bytes,
                      "mixing_cost", report->traffic.mixing_cost,
-                     "batches", batches_to_json(&report->batches));
+                     "batches", batches_to_json(&report->batches),
+                     "barriers", report->barriers ? json_integer(report->barriers) : NULL,
+                     "critical_seconds", report->barriers ? json_real(report->critical_seconds) : NULL);
     // clang-format on
 }
 

@@ -79,11 +79,11 @@ static void deal_block(const dealer *deal, int own, int64_t position, hand *deal
 /* The workers whose hands this worker may play. */
 static span hands_open_to(const dealer *deal, int worker) {
     const post *place = &deal->seating->posts[worker];
-    if (!deal->seating->lock_free && worker != place->sharers.begin)
+    if (!plan_deals_to_sharers(deal->seating) && worker != place->sharers.begin)
         return (span){0};
     if (deal->stealing)
         return deal->seating->agents[place->agent].workers;
-    return deal->seating->lock_free ? (span){worker, worker + 1} : place->sharers;
+    return plan_deals_to_sharers(deal->seating) ? (span){worker, worker + 1} : place->sharers;
 }
 
 bool deal_next(const dealer *deal, int worker, hand *dealt) {

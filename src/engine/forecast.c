@@ -10,13 +10,15 @@ static double epochs_for(const problem *task, double stiffness) {
     return digits * (0.5 + 2 * pow(stiffness, 0.4));
 }
 
-passel_status forecast_rules(problem *task, row_scale scale, int replicas, rule_forecast *forecast,
-                             passel_error *error) {
+passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
+                             rule_forecast *forecast, passel_error *error) {
     const sparse_rows *rows = task->rows;
     double stiffness = task->c * TYPICAL_CURVATURE * scale.squared_norm;
     double epoch_cost = (double)(rows_nonzeros(rows) + 60 * rows->count) +
-                        2 * (double)rows->column_count * replicas;
-    double dual_cost = epoch_cost * epochs_for(task, stiffness * replicas);
+                        2 * (double)rows->column_count * seating->replica_count;
+    int movers =
+        seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count;
+    double dual_cost = epoch_cost * epochs_for(task, stiffness * movers);
 
     int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
     double newton_cost = 26 * sweep_cost(rows) + 100 * (double)rows->count +

@@ -1,6 +1,7 @@
 #include "engine/method.h"
 
 #include "base/error.h"
+#include "base/tune.h"
 #include "engine/forecast.h"
 #include "engine/links.h"
 #include "engine/presets.h"
@@ -51,13 +52,21 @@ const kernel_set *method_kernels(const passel_options *options) {
                                      : kernels_named(options->kernels);
 }
 
-/* A replica for each worker, as far as memory allows, and at least one for each agent. */
+static bool may_split_hot_and_cold(const passel_options *options) {
+    return is_auto(options->schedule) && !is_named(options->rule, "sgd");
+}
+
+/* A replica for each worker if memory allows. Otherwise one for each agent under the hot-cold
+ * schedule, or as many as fit. */
 static int choose_replicas(const problem *task, const passel_options *options, int agents) {
     int asked = replicas_asked(task->workers->machine, options);
     if (asked > 0)
         return asked;
     int64_t view_bytes = (task->rows->column_count + 1) * (int64_t)sizeof(float);
     int64_t affordable = 6 + problem_spare_bytes(task) * 2 / 3 / view_bytes;
+    if (affordable < task->workers->worker_count * TUNE("AFF", 1) &&
+        may_split_hot_and_cold(options))
+        return agents;
     return (int)min_of(task->workers->worker_count, max_of(agents, affordable));
 }
 
@@ -65,8 +74,10 @@ static schedule_kind choose_schedule(const plan *seating, const passel_options *
     schedule_kind asked = schedule_asked(options);
     if (!is_auto(options->schedule) && asked != SCHEDULE_LOCK_FREE)
         return asked;
-    bool shared = seating->replica_count < seating->worker_count && !options->deterministic;
-    return shared ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
+    bool shared = seating->replica_count < seating->worker_count;
+    if (shared && may_split_hot_and_cold(options))
+        return SCHEDULE_HOT_COLD;
+    return shared && !options->deterministic ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
 }
 
 static passel_status make_plan(problem *task, const passel_options *options, method *chosen,
@@ -109,7 +120,7 @@ passel_status method_choose(problem *task, const passel_options *options, method
     if (!is_auto(options->rule))
         return PASSEL_OK;
     rule_forecast forecast;
-    if (forecast_rules(task, chosen->scale, chosen->seating.replica_count, &forecast, error))
+    if (forecast_rules(task, chosen->scale, &chosen->seating, &forecast, error))
         return error->status;
     if (!wants_replicas(options) && forecast.newton_first)
         chosen->first_rule = &RULE_NEWTON;

@@ -82,6 +82,8 @@ static const char *find_objection(const passel_options *options) {
     if (schedule == SCHEDULE_MINI_BATCH && !sgd)
         return "the dual rule cannot use the mini-batch schedule: a whole batch of its steps would "
                "overshoot; try cyclades-hot";
+    if (schedule == SCHEDULE_HOT_COLD && sgd)
+        return "the hot-cold schedule is for the dual rule; try cyclades-hot";
     if (options->step != 0 && !sgd)
         return "only the sgd rule has a step size";
     if (options->batch_rows > 0 &&

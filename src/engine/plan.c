@@ -2,10 +2,13 @@
 
 #include "numa/layout.h"
 
-const char *const SCHEDULE_NAMES[SCHEDULE_COUNT] = {
-    [SCHEDULE_SERIAL] = "serial",           [SCHEDULE_LOCK_FREE] = "lock-free",
-    [SCHEDULE_CYCLADES] = "cyclades",       [SCHEDULE_CYCLADES_HOT] = "cyclades-hot",
-    [SCHEDULE_ROUND_ROBIN] = "round-robin", [SCHEDULE_MINI_BATCH] = "mini-batch"};
+const char *const SCHEDULE_NAMES[SCHEDULE_COUNT] = {[SCHEDULE_SERIAL] = "serial",
+                                                    [SCHEDULE_LOCK_FREE] = "lock-free",
+                                                    [SCHEDULE_HOT_COLD] = "hot-cold",
+                                                    [SCHEDULE_CYCLADES] = "cyclades",
+                                                    [SCHEDULE_CYCLADES_HOT] = "cyclades-hot",
+                                                    [SCHEDULE_ROUND_ROBIN] = "round-robin",
+                                                    [SCHEDULE_MINI_BATCH] = "mini-batch"};
 
 /* Also notes the first domain of each agent. */
 static void gather_domains(plan *made, const passel_layout *layout, int *home) {

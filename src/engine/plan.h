@@ -24,6 +24,7 @@ typedef struct exchange exchange;
 typedef enum {
     SCHEDULE_SERIAL,
     SCHEDULE_LOCK_FREE,
+    SCHEDULE_HOT_COLD,
     SCHEDULE_CYCLADES,
     SCHEDULE_CYCLADES_HOT,
     SCHEDULE_ROUND_ROBIN,
@@ -51,6 +52,10 @@ typedef struct {
     double *link_costs;          /* between agents; 10 is local */
     int rounds;                  /* exchanges in an epoch; 0 leaves it to the rule */
 } plan;
+
+static inline bool plan_deals_to_sharers(const plan *seating) {
+    return seating->lock_free || seating->schedule == SCHEDULE_HOT_COLD;
+}
 
 /* Makes `agents`, no more than `replicas`, out of the domains that have workers. With `by_domain`
  * false it cuts the workers into like groups. Check `memory->failed` afterwards. */

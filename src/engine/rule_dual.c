@@ -3,6 +3,8 @@
  * The intercept has no penalty to tie it to the duals, so it gets a proximal term of its own:
  * b = centre + softness * C * sum(a y). As the centre follows b, sum(a y) goes to 0. */
 #include "base/error.h"
+#include "base/tune.h"
+#include "engine/hot_cold.h"
 #include "engine/links.h"
 #include "engine/replicas.h"
 #include "engine/rule.h"
@@ -30,6 +32,7 @@ typedef struct {
     double softness, intercept_centre, merged_intercept;
 
     double gaps_seen; /* ASCENT_GAPS of the last epoch */
+    double cold_caution;
     double gap_at_repair;
     stall_watch watch;
     arena memory;
@@ -73,6 +76,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->softness = intercept_softness(run, TYPICAL_CURVATURE * (double)task->rows->count);
     run->intercept_centre = run->merged_intercept = problem_base_intercept(task);
     run->gap_at_repair = 1;
+    run->cold_caution = TUNE("CC", 0.1);
     return PASSEL_OK;
 }
 
@@ -84,7 +88,19 @@ static void ascend_blocks(void *context, int worker, const view_access *access, 
     ascent.reach *= replicas_dilution(seating, seating->posts[worker].agent) * run->sharing.overlap;
     ascent.dot = access->dot;
     ascent.add = access->add;
+    ascent.lane = access->lane;
     dual_ascend(&ascent, access->view, blocks, count, &run->setting.task->tallies[worker]);
+}
+
+/* Rows that overtake each other on a cold feature seldom push the same way, so a tenth of them
+ * count as if they did. That share rises, up to all, if the gap does not fall. */
+static void weigh_cold_entries(dual_run *run) {
+    if (!run->sharing.hot_cold)
+        return;
+    double overtaking = run->cold_caution * hot_cold_unseen_rows(&run->sharing);
+    run->ascent.cold_reach = 1.0 / run->sharing.overlap;
+    run->ascent.cold_stiffness =
+        run->ascent.cold_reach * (1 + overtaking / run->setting.seating->replica_count);
 }
 
 static double current_intercept(const dual_run *run) {
@@ -106,6 +122,7 @@ static tally update_rows(dual_run *run) {
             replicas_mix(&run->replicas, NULL, NULL);
         run->ascent.intercept = current_intercept(run);
         deal_round(&run->deal, run->epochs, round, rounds);
+        weigh_cold_entries(run);
         tally found = schedule_round(&run->sharing, ascend_blocks, run);
         run->imbalance += found.sum[ASCENT_IMBALANCE];
         tally_add(&all, &found);
@@ -144,6 +161,8 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     /* Each row's gap was seen before its update, so go on at the last epoch's rate. */
     double seen = rows->sum[ASCENT_GAPS], fall = fmin(1, seen / run->gaps_seen);
     double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
+    if (run->epochs > 2 && seen > (run->momentum.step.strength > 1 ? 1.2 : 0.7) * run->gaps_seen)
+        run->cold_caution = fmin(1, 2 * run->cold_caution);
     run->gaps_seen = seen;
     run->ascent.negligible_gap =
         run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;

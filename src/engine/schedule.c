@@ -1,10 +1,13 @@
 #include "engine/batches.h"
+#include "engine/hot_cold.h"
 
 void schedule_start(scheduler *sharing, dealer *deal, const replica_set *replicas,
                     batch_record *record, arena *memory) {
     *sharing = (scheduler){.deal = deal, .replicas = replicas, .overlap = 1};
     if (!memory->failed && schedule_has_batches(deal->seating->schedule))
         batches_start(sharing, record, memory);
+    if (!memory->failed && deal->seating->schedule == SCHEDULE_HOT_COLD)
+        hot_cold_start(sharing, memory);
 }
 
 static void play_hands(void *context, int worker) {
@@ -26,6 +29,8 @@ tally schedule_round(const scheduler *sharing, row_work *work, void *context) {
     round_job job = {.sharing = sharing, .work = work, .context = context};
     if (sharing->batches)
         batches_run(&job);
+    else if (sharing->hot_cold)
+        hot_cold_round(sharing, work, context);
     else
         team_run(task->workers, play_hands, &job);
     return problem_total(task);

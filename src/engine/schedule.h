@@ -9,6 +9,8 @@ typedef struct {
     float *view;
     dot_float_kernel *dot;
     add_float_kernel *add;
+    struct lane
+        *lane; /* under the hot-cold schedule, the way to the view in place of those kernels */
 } view_access;
 
 /* Visits blocks of rows in order, and adds to the worker's tally in the problem. A row may add
@@ -30,6 +32,7 @@ typedef struct {
      * rule multiplies its steps by this, as it does by the number of replicas. */
     int overlap;
     struct batch_state *batches; /* NULL under a schedule without batches */
+    struct hot_cold *hot_cold;   /* NULL under any other schedule */
 } scheduler;
 
 /* Check `memory->failed` afterwards. */

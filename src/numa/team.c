@@ -1,10 +1,12 @@
 #include "numa/team.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "numa/machine.h"
 #include "numa/pages.h"
 
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -103,17 +105,34 @@ passel_status team_start(team *workers, const passel_machine *machine, passel_er
     return machine->placement == PLACE_AS_POSSIBLE ? PASSEL_OK : enforce_placement(workers, error);
 }
 
+static double cpu_seconds(const team_meter *meter) {
+    return meter ? clock_read(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+team_meter team_meter_start(void) {
+    return (team_meter){.resumed_at = clock_read(CLOCK_THREAD_CPUTIME_ID)};
+}
+
 void team_run(const team *workers, team_task *task, void *context) {
-#pragma omp parallel num_threads(workers->thread_count)
+    team_meter *meter = workers->meter;
+    double paused_at = cpu_seconds(meter), busiest = 0;
+#pragma omp parallel num_threads(workers->thread_count) reduction(max : busiest)
     {
         /* OpenBLAS goes parallel unless omp_in_parallel(), which is false on a team of one, or
          * this limit is 1. The limit ends with the region. */
         omp_set_num_threads(1);
         span all = {0, workers->worker_count};
         span own = span_part(all, omp_get_thread_num(), omp_get_num_threads());
-        for (int64_t worker = own.begin; worker < own.end; worker++)
+        for (int64_t worker = own.begin; worker < own.end; worker++) {
+            double start = cpu_seconds(meter);
             task(context, (int)worker);
+            busiest = fmax(busiest, cpu_seconds(meter) - start);
+        }
     }
+    if (meter)
+        *meter = (team_meter){meter->barriers + 1,
+                              meter->critical_seconds + paused_at - meter->resumed_at + busiest,
+                              cpu_seconds(meter)};
 }
 
 void team_place(const team *workers, int worker, const void *address, size_t bytes) {

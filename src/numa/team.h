@@ -8,12 +8,20 @@
 
 #include <stddef.h>
 
+/* Adds up what a run would take if each worker had a core and barriers were free. */
+typedef struct {
+    int64_t barriers;
+    double critical_seconds; /* CPU time: each task's busiest worker, and the steps between tasks */
+    double resumed_at;
+} team_meter;
+
 typedef struct {
     const passel_machine *machine;
     const passel_layout *layout;
     int worker_count;
     int thread_count;
     struct team_binding *binding;
+    team_meter *meter; /* NULL unless the caller sets it, with team_meter_start */
 } team;
 
 typedef void team_task(void *context, int worker);
@@ -23,6 +31,7 @@ passel_status team_start(team *workers, const passel_machine *machine, passel_er
 /* Runs `task` once for each worker, and returns when all are done. OpenMP and OpenBLAS calls
  * inside a task stay on the task's thread. */
 void team_run(const team *workers, team_task *task, void *context);
+team_meter team_meter_start(void);
 /* Moves the pages of a range to the worker's domain, where that is possible and of use. */
 void team_place(const team *workers, int worker, const void *address, size_t bytes);
 /* Gives every thread its affinity back. Does nothing to a team that is {0} or already stopped. */

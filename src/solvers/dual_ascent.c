@@ -39,22 +39,47 @@ static inline double rough_loss(logistic_dual at) {
     return (at.logit > 0 ? at.logit : 0) + small * (1 + 0.72 * small);
 }
 
+typedef struct {
+    double product, squared_norm;
+} row_reading;
+
+static inline row_reading read_row(const ascent_epoch *epoch, const float *view, int64_t i,
+                                   const sparse_row *row) {
+    const problem *task = epoch->task;
+    lane_reading split = epoch->lane ? lane_read(epoch->lane, task->kernels, row, view)
+                                     : (lane_reading){epoch->dot(row, view)};
+    if (!task->norms_known)
+        task->squared_norm[i] = task->kernels->squared_norm(row);
+    double squared_norm = task->squared_norm[i];
+    if (epoch->lane)
+        squared_norm =
+            split.hot_squares + epoch->cold_stiffness * (squared_norm - split.hot_squares);
+    return (row_reading){split.product, squared_norm};
+}
+
+static inline void add_row(const ascent_epoch *epoch, float *view, const sparse_row *row,
+                           double scale) {
+    if (epoch->lane)
+        lane_add(epoch->lane, epoch->task->kernels, (float)scale,
+                 (float)(scale * epoch->cold_reach));
+    else
+        epoch->add(row, (float)scale, view);
+}
+
 static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i, tally *found) {
     const problem *task = epoch->task;
     sparse_row row = row_at(task->rows, i);
-    double sign = task->sign[i];
+    row_reading read = read_row(epoch, view, i, &row);
+    double sign = task->sign[i], squared_norm = read.squared_norm;
     double intercept = epoch->intercept + epoch->intercept_reach * found->sum[ASCENT_IMBALANCE];
-    double margin = sign * (epoch->dot(&row, view) + intercept);
-    if (!task->norms_known)
-        task->squared_norm[i] = task->kernels->squared_norm(&row);
-    double squared_norm = task->squared_norm[i];
+    double margin = sign * (read.product + intercept);
     logistic_dual at = {sign * task->dual[i], epoch->logit[i]};
     double gap = rough_row_gap(at, margin);
     if (gap >= epoch->negligible_gap) {
         logistic_dual next =
             logistic_dual_step(at, margin, epoch->reach * squared_norm + epoch->intercept_reach);
         double change = sign * (next.dual - at.dual);
-        epoch->add(&row, (float)(change * epoch->reach), view);
+        add_row(epoch, view, &row, change * epoch->reach);
         task->dual[i] = sign * next.dual;
         epoch->logit[i] = (float)next.logit;
         at = next;

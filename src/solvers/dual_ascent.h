@@ -2,6 +2,7 @@
 #ifndef PASSEL_SOLVERS_DUAL_ASCENT_H
 #define PASSEL_SOLVERS_DUAL_ASCENT_H
 
+#include "solvers/lane.h"
 #include "solvers/problem.h"
 
 /* What all workers use for one epoch. A dual's change of d moves a view by d * reach * x, and the
@@ -15,6 +16,10 @@ typedef struct {
     double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
     dot_float_kernel *dot;
     add_float_kernel *add;
+    /* With a lane, those kernels go unused. Cold entries then move by `cold_reach` of the reach,
+     * and count for `cold_stiffness` of their squares. */
+    lane *lane;
+    double cold_reach, cold_stiffness;
 } ascent_epoch;
 
 enum {
