@@ -52,6 +52,11 @@ void *arena_take(arena *owner, int64_t count, size_t size) {
     return memory;
 }
 
+arena_slab arena_take_slab(arena *owner, int64_t parts, int64_t count, size_t size) {
+    size_t stride = (count * size / CACHE_LINE + 1) * CACHE_LINE;
+    return (arena_slab){arena_take(owner, parts, stride), stride};
+}
+
 void arena_discard(void *array, size_t bytes) {
     if (bytes >= MAP_FROM_BYTES)
         madvise(array, bytes, MADV_DONTNEED);

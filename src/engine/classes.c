@@ -64,9 +64,13 @@ passel_status classes_find(const team *workers, const passel_data *data, arena *
                            const double **labels, int64_t *count, passel_error *error) {
     label_search search = {data, ARENA_ARRAY(memory, label_set, workers->worker_count),
                            workers->worker_count};
+    /* A worker's rows bound its labels; the first set takes in all the others. */
+    int64_t most = min_of(data->rows.count, MAX_CLASSES) + 1;
+    arena_slab room =
+        arena_take_slab(memory, search.set_count - 1,
+                        min_of(most, data->rows.count / search.set_count + 1), sizeof(double));
     for (int k = 0; k < search.set_count && !memory->failed; k++)
-        search.sets[k].label =
-            ARENA_ARRAY(memory, double, min_of(data->rows.count, MAX_CLASSES) + 1);
+        search.sets[k].label = k == 0 ? ARENA_ARRAY(memory, double, most) : arena_part(room, k - 1);
     if (memory->failed)
         return FAIL_NO_MEMORY(error);
     team_run(workers, search_part, &search);

@@ -18,11 +18,12 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
                         2 * (double)rows->column_count * seating->replica_count;
     int movers =
         seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count;
-    double dual_cost = epoch_cost * epochs_for(task, stiffness * movers);
+    double dual_cost =
+        epoch_cost * epochs_for(task, stiffness * movers * fmax(1, pow(movers / 2.0, 0.25)));
 
     int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
     double newton_cost = 26 * sweep_cost(rows) + 100 * (double)rows->count +
-                         0.1 * (task->workers->worker_count + 3) * pow(order, 3);
+                         0.05 * (task->workers->worker_count + 8) * pow(order, 3);
     /* Newton's method pays for stiffness only in the features that its block leaves out. */
     if (order < rows->column_count) {
         double light_share = 1;

@@ -1,7 +1,5 @@
 #include "engine/hot_features.h"
 
-#include "base/tune.h"
-
 /* Counts stop at COUNTS - 1, after which a hot feature's cache line is only read. The sample is
  * small enough that fewer than the most wanted can get there. */
 enum { COUNTS = 128, SAMPLED_PER_HOT = 64, LEAST_STRIDE = 4, LEAST_COUNT = 4 };
@@ -67,8 +65,7 @@ static void choose_least_count(census *job, int64_t most) {
     int workers = job->task->workers->worker_count;
     int64_t hot = 0;
 
-    for (job->least_count = COUNTS; job->least_count > (int)TUNE("LC", LEAST_COUNT);
-         job->least_count--) {
+    for (job->least_count = COUNTS; job->least_count > LEAST_COUNT; job->least_count--) {
         int64_t more = 0;
         for (int worker = 0; worker < workers; worker++)
             more += job->features_with[worker][job->least_count - 1];
@@ -84,13 +81,13 @@ static void choose_least_count(census *job, int64_t most) {
 hot_features hot_features_find(problem *task, int64_t most, arena *memory) {
     int workers = task->workers->worker_count;
     arena scratch = {0};
-    census job = {.task = task,
-                  .stride = max_of((int)TUNE("LS", LEAST_STRIDE),
-                                   1 + rows_nonzeros(task->rows) / (SAMPLED_PER_HOT * most)),
-                  .seen = ARENA_ARRAY(&scratch, uint8_t, task->rows->column_count),
-                  .features_with = arena_take(&scratch, workers, sizeof *job.features_with),
-                  .first_slot = ARENA_ARRAY(&scratch, int64_t, workers + 1),
-                  .feature = ARENA_ARRAY(memory, uint32_t, most)};
+    census job = {
+        .task = task,
+        .stride = max_of(LEAST_STRIDE, 1 + rows_nonzeros(task->rows) / (SAMPLED_PER_HOT * most)),
+        .seen = ARENA_ARRAY(&scratch, uint8_t, task->rows->column_count),
+        .features_with = arena_take(&scratch, workers, sizeof *job.features_with),
+        .first_slot = ARENA_ARRAY(&scratch, int64_t, workers + 1),
+        .feature = ARENA_ARRAY(memory, uint32_t, most)};
     hot_features found = {.feature = job.feature};
     memory->failed |= scratch.failed;
     if (!memory->failed) {

@@ -1,7 +1,6 @@
 #include "engine/method.h"
 
 #include "base/error.h"
-#include "base/tune.h"
 #include "engine/forecast.h"
 #include "engine/links.h"
 #include "engine/presets.h"
@@ -64,8 +63,7 @@ static int choose_replicas(const problem *task, const passel_options *options, i
         return asked;
     int64_t view_bytes = (task->rows->column_count + 1) * (int64_t)sizeof(float);
     int64_t affordable = 6 + problem_spare_bytes(task) * 2 / 3 / view_bytes;
-    if (affordable < task->workers->worker_count * TUNE("AFF", 1) &&
-        may_split_hot_and_cold(options))
+    if (affordable < task->workers->worker_count && may_split_hot_and_cold(options))
         return agents;
     return (int)min_of(task->workers->worker_count, max_of(agents, affordable));
 }

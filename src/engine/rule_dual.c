@@ -3,7 +3,6 @@
  * The intercept has no penalty to tie it to the duals, so it gets a proximal term of its own:
  * b = centre + softness * C * sum(a y). As the centre follows b, sum(a y) goes to 0. */
 #include "base/error.h"
-#include "base/tune.h"
 #include "engine/hot_cold.h"
 #include "engine/links.h"
 #include "engine/replicas.h"
@@ -71,12 +70,13 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
     for_rows(task, reset_logits, run);
-    run->momentum = momentum_start(task->c * seating->replica_count * run->sharing.overlap *
-                                   TYPICAL_CURVATURE * setting->scale.squared_norm);
+    int movers = seating->replica_count * run->sharing.overlap;
+    run->momentum =
+        momentum_start(task->c * movers * TYPICAL_CURVATURE * setting->scale.squared_norm, movers);
     run->softness = intercept_softness(run, TYPICAL_CURVATURE * (double)task->rows->count);
     run->intercept_centre = run->merged_intercept = problem_base_intercept(task);
     run->gap_at_repair = 1;
-    run->cold_caution = TUNE("CC", 0.1);
+    run->cold_caution = 0.1;
     return PASSEL_OK;
 }
 

@@ -31,20 +31,27 @@ typedef struct hot_cold {
     int stretches; /* that the last round took */
 } hot_cold;
 
-static void make_lane(hot_cold *schedule, int worker, int64_t log_limit, arena *memory) {
-    const replica_set *replicas = schedule->replicas;
-    int64_t hot_room = min_of(schedule->hot.count, schedule->hot.longest_row) + 1;
+static void make_lanes(hot_cold *schedule, int64_t log_limit, arena *memory) {
+    const plan *seating = schedule->replicas->seating;
+    int workers = seating->worker_count;
+    int64_t hot = schedule->hot.count, row_room = min_of(hot, schedule->hot.longest_row) + 1;
     int64_t log_room = log_limit + schedule->hot.longest_row;
-    schedule->lanes[worker] = (lane){
-        .hot = ARENA_ARRAY(memory, float, schedule->hot.count),
-        .hot_slot = ARENA_ARRAY(memory, uint32_t, hot_room),
-        .hot_value = replicas->task->rows->value ? ARENA_ARRAY(memory, float, hot_room) : NULL,
-        .log_column = ARENA_ARRAY(memory, uint32_t, log_room),
-        .log_change = ARENA_ARRAY(memory, float, log_room),
-        .log_limit = log_limit};
-    schedule->bags[worker] = (mailbag){
-        ARENA_ARRAY(memory, uint32_t, log_room), ARENA_ARRAY(memory, float, log_room),
-        ARENA_ARRAY(memory, int64_t, span_size(replicas->seating->posts[worker].sharers) + 1)};
+    /* Weights, slots and columns all take four bytes. */
+    arena_slab lanes =
+        arena_take_slab(memory, workers, hot + 2 * row_room + 4 * log_room, sizeof(float));
+    arena_slab ends = arena_take_slab(memory, workers, schedule->overlap + 1, sizeof(int64_t));
+    for (int worker = 0; worker < workers && !memory->failed; worker++) {
+        float *block = arena_part(lanes, worker), *row = block + hot, *log = row + 2 * row_room;
+        schedule->lanes[worker] =
+            (lane){.hot = block,
+                   .hot_slot = (uint32_t *)row,
+                   .hot_value = schedule->replicas->task->rows->value ? row + row_room : NULL,
+                   .log_column = (uint32_t *)log,
+                   .log_change = log + log_room,
+                   .log_limit = log_limit};
+        schedule->bags[worker] = (mailbag){(uint32_t *)(log + 2 * log_room), log + 3 * log_room,
+                                           arena_part(ends, worker)};
+    }
 }
 
 void hot_cold_start(scheduler *sharing, arena *memory) {
@@ -65,13 +72,13 @@ void hot_cold_start(scheduler *sharing, arena *memory) {
                            .lanes = ARENA_ARRAY(memory, lane, seating->worker_count),
                            .bags = ARENA_ARRAY(memory, mailbag, seating->worker_count),
                            .bookmarks = ARENA_ARRAY(memory, bookmark, seating->worker_count)};
-    for (int k = 0; k < seating->worker_count && !memory->failed; k++) {
-        make_lane(schedule, k, log_limit, memory);
-        sharing->overlap = schedule->overlap =
-            (int)max_of(schedule->overlap, span_size(seating->posts[k].sharers));
-        if (k < seating->replica_count)
-            schedule->hot_weights[k] = ARENA_ARRAY(memory, float, schedule->hot.count);
-    }
+    for (int worker = 0; worker < seating->worker_count; worker++)
+        schedule->overlap =
+            (int)max_of(schedule->overlap, span_size(seating->posts[worker].sharers));
+    sharing->overlap = schedule->overlap;
+    for (int k = 0; k < seating->replica_count && !memory->failed; k++)
+        schedule->hot_weights[k] = ARENA_ARRAY(memory, float, schedule->hot.count);
+    make_lanes(schedule, log_limit, memory);
 }
 
 double hot_cold_unseen_rows(const scheduler *sharing) {

@@ -17,9 +17,10 @@ typedef struct {
     bool dense;
     int64_t panel_rows;
     int copy_count;
-    double **copy;
-    double **panel;  /* for each worker: drawn rows, scaled, as dense columns */
-    int32_t **place; /* for each worker: one drawn row's slots */
+    double *matrix;
+    arena_slab copies; /* beyond the matrix itself */
+    arena_slab panels; /* for each worker: drawn rows, scaled, as dense columns */
+    arena_slab places; /* for each worker: one drawn row's slots */
 } gram_job;
 
 /* Gathers the row's entries in the block, times `scale`, and returns their number. */
@@ -76,8 +77,9 @@ static void add_sample(void *context, int worker) {
     int order = request->order, filled = 0;
     int64_t rank = worker - members.begin, sharers = members.end - members.begin, visits = 0;
     span strip = {strip_start(order, rank, sharers), strip_start(order, rank + 1, sharers)};
-    double *matrix = job->copy[group], *value = job->panel[worker], *panel = value + order + 1;
-    int32_t *place = job->place[worker];
+    double *matrix = group ? arena_part(job->copies, group - 1) : job->matrix;
+    double *value = arena_part(job->panels, worker), *panel = value + order + 1;
+    int32_t *place = arena_part(job->places, worker);
     random_stream stream = random_open(task->seed, request->stream_name + group);
     for (int64_t i = task->first_row[members.begin]; i < task->first_row[members.end]; i++) {
         double chance = job->rate * request->row_weight[i];
@@ -108,7 +110,7 @@ static void add_copies(void *context, int worker) {
     for (int64_t j = worker; j < order; j += job->request->task->workers->worker_count)
         for (int k = 1; k < job->copy_count; k++)
             for (int64_t at = j * order + j; at < (j + 1) * order; at++)
-                job->copy[0][at] += job->copy[k][at];
+                job->matrix[at] += ((const double *)arena_part(job->copies, k - 1))[at];
 }
 
 /* Chooses between outer products and dense panels, and how many rows the cost allows. */
@@ -140,16 +142,11 @@ passel_status gram_estimate(const gram_request *request, double *matrix, passel_
     job.copy_count = (int)min_of(workers, max_of(1, problem_spare_bytes(task) / 3 / bytes));
     job.panel_rows = max_of(8, min_of(MOST_PANEL_ROWS, ALL_PANELS_BYTES / (workers * order * 8)));
     arena memory = {0};
-    job.copy = ARENA_ARRAY(&memory, double *, job.copy_count);
-    job.panel = ARENA_ARRAY(&memory, double *, workers);
-    job.place = ARENA_ARRAY(&memory, int32_t *, workers);
-    for (int k = 0; k < workers && !memory.failed; k++) {
-        if (k < job.copy_count)
-            job.copy[k] = k == 0 ? matrix : ARENA_ARRAY(&memory, double, order *order);
-        job.panel[k] =
-            ARENA_ARRAY(&memory, double, order + 1 + (job.dense ? order * job.panel_rows : 0));
-        job.place[k] = ARENA_ARRAY(&memory, int32_t, order + 1);
-    }
+    job.matrix = matrix;
+    job.copies = arena_take_slab(&memory, job.copy_count - 1, order * order, sizeof(double));
+    job.panels = arena_take_slab(
+        &memory, workers, order + 1 + (job.dense ? order * job.panel_rows : 0), sizeof(double));
+    job.places = arena_take_slab(&memory, workers, order + 1, sizeof(int32_t));
     bool failed = memory.failed;
     if (!failed) {
         team_run(task->workers, add_sample, &job);

@@ -4,14 +4,15 @@
 
 double momentum_strength(double stiffness) {
     /* Less than this does not repay the longer merge. */
-    return 0.6 * stiffness > 1.3 ? 0.6 * stiffness : 1;
+    return stiffness > 0.6 ? 1 + 0.6 * stiffness : 1;
 }
 
-momentum_control momentum_start(double stiffness) {
+momentum_control momentum_start(double stiffness, int movers) {
     double strength = momentum_strength(stiffness);
     return (momentum_control){.step = {strength, strength, 0},
                               .stiffness = stiffness,
                               .balance = 1,
+                              .least_balance = fmin(1, fmax(0.3, 0.15 * sqrt(movers))),
                               .damping = 1,
                               .best_gap = INFINITY};
 }
@@ -32,7 +33,7 @@ void momentum_observe(momentum_control *control, double row_gaps, double lag, do
         return;
     /* More strength makes the rows' steps easier, and the centre slower to follow. */
     double ratio = fmin(10, fmax(0.1, 0.7 * row_gaps / lag));
-    control->balance = fmin(3, fmax(0.3, control->balance * pow(ratio, 0.08)));
+    control->balance = fmin(3, fmax(control->least_balance, control->balance * pow(ratio, 0.08)));
     /* A few rows far stiffer than the rest answer the momentum late, and set it swinging. */
     bool swinging = row_gaps + lag > 1.5 * control->best_gap;
     control->damping = swinging ? 1.5 * control->damping : fmax(1, 0.98 * control->damping);

@@ -18,15 +18,17 @@ double momentum_strength(double stiffness);
 /* Sets the momentum from what the epochs show. */
 typedef struct {
     momentum_step step;
-    double stiffness; /* smoothed over the epochs */
-    double balance;   /* scales the strength, to keep the two parts of the gap alike */
-    double damping;   /* at least 1; scales the inertia's distance from 1 */
-    double best_gap;  /* since the last restart */
+    double stiffness;     /* smoothed over the epochs */
+    double balance;       /* scales the strength, to keep the two parts of the gap alike */
+    double least_balance; /* many movers slow the rows' steps, which shows as the centre's lag */
+    double damping;       /* at least 1; scales the inertia's distance from 1 */
+    double best_gap;      /* since the last restart */
     bool restart;
     int64_t epochs;
 } momentum_control;
 
-momentum_control momentum_start(double stiffness);
+/* `movers` is the number of copies of the weights that move at once. */
+momentum_control momentum_start(double stiffness, int movers);
 /* Before a merge, given the stiffness of the rows that hold the gap. */
 void momentum_plan(momentum_control *control, double stiffness);
 /* After a merge, given the rows' part of the gap, the part |w - u|^2 / 2, and MOMENTUM_UPHILL. */

@@ -48,12 +48,15 @@ Test(plan, replicas_stay_inside_domains_and_all_have_workers) {
 enum { ROWS = 20011 };
 
 /* Returns the rows that went to a worker outside their shard's agent. */
-static int64_t check_epoch(const dealer *deal, int *taker) {
+static int64_t check_epoch(dealer *deal, int epoch, int rounds, int *taker) {
     const plan *seating = deal->seating;
     int64_t dealt_rows = 0, lent = 0;
     for (int i = 0; i < ROWS; i++)
         taker[i] = -1;
-    for (int worker = 0; worker < 7; worker++) {
+    for (int turn = 0; turn < 7 * rounds; turn++) {
+        int worker = turn % 7;
+        if (worker == 0)
+            deal_round(deal, epoch, turn / 7, rounds);
         span home = seating->agents[seating->posts[worker].agent].workers;
         for (hand dealt = {0}; deal_next(deal, worker, &dealt);) {
             for (int k = 0; k < dealt.count; k++) {
@@ -83,10 +86,11 @@ Test(deal, each_row_goes_once_to_a_worker_that_changes) {
         dealer deal;
         deal_start(&deal, &bench.task, &seating, true, &bench.task.memory);
         deal.stealing = variant >= 14;
-        deal_round(&deal, 0, 0, 1);
-        cr_assert_leq(check_epoch(&deal, first), ROWS / 4);
-        deal_round(&deal, 1, 0, 1);
-        check_epoch(&deal, second);
+
+        int64_t lent = check_epoch(&deal, 0, 1, first);
+        cr_assert(seating.agent_count == 1 ? lent == 0 : lent > ROWS / 5 && lent < ROWS / 3);
+
+        check_epoch(&deal, 1, 3, second);
         int moved = 0;
         for (int i = 0; i < ROWS; i++)
             moved += seating.posts[first[i]].replica != seating.posts[second[i]].replica;
