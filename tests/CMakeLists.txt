@@ -16,6 +16,13 @@ if(PASSEL_SANITIZE STREQUAL "thread")
   return()
 endif()
 
+# It needs several NUMA nodes, so scripts/check-numa runs it in a virtual machine.
+add_executable(numa_placement numa/placement.c)
+target_include_directories(numa_placement PRIVATE ../src)
+target_link_libraries(numa_placement PRIVATE passel passel_dependencies)
+target_link_options(numa_placement PRIVATE
+                    LINKER:--wrap=team_run,--wrap=problem_start,--wrap=replicas_start)
+
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 if(NOT CRITERION_FOUND)
   message(STATUS "Criterion is not installed, so its tests are left out")
