@@ -1,48 +1,9 @@
 #include "base/random.h"
 #include "io/model.h"
-#include "toy.h"
+#include "toy_fit.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
-
-static passel_model *fit(const toy *made, int threads, const passel_options *options,
-                         passel_report *report) {
-    passel_error error;
-    passel_machine *machine = NULL;
-    passel_model *model = NULL;
-    bool failed = passel_machine_open(NULL, threads, &machine, &error) ||
-                  passel_train(machine, &made->data, options, &model, report, &error);
-    cr_assert(!failed, "%s", error.message);
-    passel_machine_free(machine);
-    return model;
-}
-
-/* Trains, and holds the report against the reference. Returns the true relative error. */
-static double check_fit(const toy *made, int threads, const passel_options *options,
-                        passel_report *report) {
-    passel_model *model = fit(made, threads, options, report);
-    long double objective = 0, optimum = 0;
-    for (int64_t k = 0; k < model->vector_count; k++) {
-        double positive = model->labels[model->class_count == 2 ? 1 : k];
-        toy_goal goal = {options->c, options->intercept, positive};
-        objective += toy_objective(made, goal, model_vector(model, k));
-        optimum += toy_optimum(made, goal, NULL);
-        cr_assert(options->intercept || model_vector(model, k)[model->features->count] == 0);
-    }
-    passel_model_free(model);
-    cr_assert(fabsl(report->objective / objective - 1) < 1e-12);
-    cr_assert(report->gap >= 1 - optimum / objective, "gap %g", report->gap);
-    return (double)(1 - optimum / objective);
-}
-
-static void check_converges(toy_recipe recipe, int threads, passel_options options) {
-    toy made = toy_make(recipe);
-    passel_report report;
-    check_fit(&made, threads, &options, &report);
-    cr_assert(report.outcome == PASSEL_CONVERGED && report.gap <= options.tolerance,
-              "seed %d, C %g, %s: gap %g", (int)recipe.seed, options.c, report.rule, report.gap);
-    toy_free(&made);
-}
 
 static passel_options tight(double c, bool intercept) {
     return (passel_options){.c = c, .intercept = intercept, .tolerance = 1e-8};
@@ -50,8 +11,8 @@ static passel_options tight(double c, bool intercept) {
 
 Test(train, the_default_reaches_1e8_for_every_c) {
     for (int seed = 0; seed < 42; seed++)
-        check_converges((toy_recipe){seed, 2 + 9 * seed, 1 + seed, 0.3, .ones = seed % 3 == 0},
-                        1 + seed % 4, tight(pow(10, seed % 7 - 3), seed % 2));
+        toy_check_converges((toy_recipe){seed, 2 + 9 * seed, 1 + seed, 0.3, .ones = seed % 3 == 0},
+                            1 + seed % 4, tight(pow(10, seed % 7 - 3), seed % 2));
 }
 
 Test(train, the_dual_rule_does_alone_on_any_replicas) {
@@ -61,8 +22,8 @@ Test(train, the_dual_rule_does_alone_on_any_replicas) {
         options.rule = "dual";
         options.replicas = shapes[seed % 6][1];
         options.schedule = seed / 12 == 1 ? "serial" : NULL;
-        check_converges((toy_recipe){seed, 600, 30, 0.2, .ones = seed % 7 == 0},
-                        shapes[seed % 6][0], options);
+        toy_check_converges((toy_recipe){seed, 600, 30, 0.2, .ones = seed % 7 == 0},
+                            shapes[seed % 6][0], options);
     }
 }
 
@@ -71,8 +32,8 @@ Test(train, huge_columns_finish_from_either_rule) {
     for (int seed = 0; seed < 48; seed++) {
         passel_options options = tight(pow(1000, seed % 3 - 1), seed / 12 % 2);
         options.replicas = seed < 24 ? 0 : 2; /* asking for replicas starts on the dual rule */
-        check_converges((toy_recipe){seed, 300, 10, 0.4, .big_column = sizes[seed % 4]}, 2,
-                        options);
+        toy_check_converges((toy_recipe){seed, 300, 10, 0.4, .big_column = sizes[seed % 4]}, 2,
+                            options);
     }
 }
 
@@ -88,7 +49,7 @@ Test(train, one_huge_value_does_not_end_the_run_early) {
         toy made = toy_from_dense(11, 1, values, labels);
         passel_options options = tight(1, false);
         passel_report report;
-        passel_model *model = fit(&made, 2, &options, &report);
+        passel_model *model = toy_fit(&made, 2, &options, &report);
         cr_assert_eq(report.outcome, PASSEL_CONVERGED, "outlier %g", outliers[k]);
         cr_assert_float_eq(model->weights[0], weight, 1e-3);
         passel_model_free(model);
@@ -122,7 +83,7 @@ Test(train, newton_only_descends_and_finishes_on_separable_data) {
         options.on_progress = require_descent;
         options.progress_context = &last;
         passel_report report;
-        passel_model_free(fit(&made, 1, &options, &report));
+        passel_model_free(toy_fit(&made, 1, &options, &report));
         cr_assert_eq(report.outcome, PASSEL_CONVERGED, "seed %d: gap %g", seed, report.gap);
         toy_free(&made);
     }
@@ -134,7 +95,7 @@ Test(train, fill_values_in_a_few_cells_do_not_stall_it) {
         ((float *)made.data.rows.value)[made.data.rows.start[i] + i] = 9.97e36F;
     passel_options options = passel_default_options();
     passel_report report;
-    passel_model_free(fit(&made, 2, &options, &report));
+    passel_model_free(toy_fit(&made, 2, &options, &report));
     cr_assert_eq(report.outcome, PASSEL_CONVERGED);
     toy_free(&made);
 }
@@ -143,7 +104,7 @@ Test(train, a_model_is_never_worse_than_none) {
     toy made = toy_make((toy_recipe){3, 300, 8, 0.5, .big_column = 1e6});
     passel_options options = {.c = 1000, .tolerance = 1e-8, .rule = "dual", .max_epochs = 3};
     passel_report report;
-    check_fit(&made, 2, &options, &report);
+    toy_check_fit(&made, 2, &options, &report);
     cr_assert_leq(report.objective, 1000 * 300 * log(2) * (1 + 1e-12));
     toy_free(&made);
 }
@@ -156,7 +117,7 @@ Test(train, without_features_the_intercept_is_the_log_odds) {
         passel_options options = tight(1, variant % 2);
         options.rule = rules[variant / 2];
         passel_report report;
-        passel_model *model = fit(&made, 2, &options, &report);
+        passel_model *model = toy_fit(&made, 2, &options, &report);
         cr_assert_eq(report.outcome, PASSEL_CONVERGED, "variant %d", variant);
         cr_assert_float_eq(model->weights[0], options.intercept ? log(3) : 0, 1e-3);
         passel_model_free(model);
@@ -166,9 +127,9 @@ Test(train, without_features_the_intercept_is_the_log_odds) {
 
 Test(train, more_classes_are_one_against_the_rest) {
     passel_options options = tight(1, true);
-    check_converges((toy_recipe){1, 400, 12, 0.4, .classes = 4}, 2, options);
+    toy_check_converges((toy_recipe){1, 400, 12, 0.4, .classes = 4}, 2, options);
     options.rule = "dual";
-    check_converges((toy_recipe){2, 400, 12, 0.4, .classes = 5}, 3, options);
+    toy_check_converges((toy_recipe){2, 400, 12, 0.4, .classes = 5}, 3, options);
 }
 
 Test(train, a_run_cut_short_still_has_a_true_gap) {
@@ -179,7 +140,7 @@ Test(train, a_run_cut_short_still_has_a_true_gap) {
         options.max_epochs = variant / 2;
         options.max_seconds = options.max_epochs ? 0 : 1e-9;
         passel_report report;
-        cr_assert_gt(check_fit(&made, 2, &options, &report), 1e-8);
+        cr_assert_gt(toy_check_fit(&made, 2, &options, &report), 1e-8);
         cr_assert_eq(report.outcome, PASSEL_LIMIT_REACHED);
         cr_assert_eq(report.epochs, 3 * max_of(1, options.max_epochs));
     }
@@ -192,7 +153,7 @@ Test(train, a_tolerance_beyond_float64_stalls_at_the_optimum) {
         passel_options options = {
             .c = 1, .intercept = true, .tolerance = 1e-30, .replicas = replicas};
         passel_report report;
-        check_fit(&made, 1, &options, &report);
+        toy_check_fit(&made, 1, &options, &report);
         cr_assert_eq(report.outcome, PASSEL_STALLED);
         cr_assert_lt(report.gap, 1e-12);
     }

@@ -100,3 +100,18 @@ def test_every_machine_plan_trains_here(passel, shared, unpacked, optima):
             assert_proven(report, optima["a9a", True], 1e-4)
             assert report["threads"] == plan["workers"]
             assert report["exchanged_bytes"] > 0
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        *("sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++", "lms"),
+        *("round-robin", "mini-batch", "lms --schedule lock-free", "lms --schedule cyclades"),
+    ],
+)
+def test_each_sgd_method_comes_within_a_hundredth(passel, unpacked, optima, shared, method):
+    server = shared / "machines" / "8n-opteron-6276.xml"
+    plan = ("--machine", server) if "--schedule" in method else ("--threads", 4)
+    options = ("--method", *method.split(), *plan, "--epochs", 40, "--tol", 1e-2)
+    report = train(passel, unpacked("news"), "/dev/null", *options)
+    assert_proven(report, optima["news", True], 1e-2)

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { ROWS = 60000, FIELDS = 12, WORKERS = 4 };
@@ -13,6 +14,9 @@ typedef struct {
     const char *rule, *schedule;
     int replicas;
     int values_per_field;
+    const char *exchange;
+    bool no_intercept;
+    int batch_rows;
 } scenario;
 
 static const scenario SCENARIOS[] = {
@@ -20,6 +24,14 @@ static const scenario SCENARIOS[] = {
     {"dual", "lock-free", 1, WIDE},
     {"dual", "lock-free", 2, NARROW},
     {"newton", NULL, 0, NARROW},
+    {"dual", "cyclades-hot", 1, WIDE},
+    {"sgd", "lock-free", 1, NARROW},
+    {"sgd", "lock-free", 2, NARROW, "token"},
+    {"sgd", "lock-free", 2, NARROW, "sampled"},
+    {"sgd", "cyclades", 1, WIDE, .no_intercept = true, .batch_rows = 16},
+    {"sgd", "cyclades-hot", 2, WIDE, "sampled"},
+    {"sgd", "mini-batch", 1, NARROW, .batch_rows = 100},
+    {"sgd", "round-robin", 1, NARROW},
 };
 
 typedef struct {
@@ -70,7 +82,10 @@ static passel_model *train(const passel_machine *machine, const char *path, scen
     options.schedule = plan.schedule;
     options.replicas = plan.replicas;
     options.c = 0.1;
-    options.tolerance = 1e-3;
+    options.exchange = plan.exchange;
+    options.intercept = !plan.no_intercept;
+    options.batch_rows = plan.batch_rows;
+    options.tolerance = strcmp(plan.rule, "sgd") ? 1e-3 : 0.3;
     passel_model *model = NULL;
     passel_report report;
     require(passel_train(machine, data, &options, &model, &report, &error) == PASSEL_OK, "train");
