@@ -215,19 +215,12 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     return PASSEL_OK;
 }
 
-static tally clear_shifts(void *context, span part) {
-    const problem *task = context;
-    for (int64_t i = part.begin; i < part.end; i++)
-        task->dual_shift[i] = 0;
-    return (tally){0};
-}
-
 static void offer(void *state) {
     dual_run *run = state;
     problem *task = run->setting.task;
     replicas_offer(&run->replicas, merges_in_view(run) ? run->replicas.view[0] : run->settled);
     task->weights[task->rows->column_count] = run->merged_intercept;
-    for_rows(task, clear_shifts, task);
+    problem_clear_shifts(task);
     /* The views now repeat the weights, and the certificate's sum is quicker on their used pages
      * than on fresh ones. */
     run->discarded = merges_in_view(run);

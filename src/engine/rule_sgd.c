@@ -10,8 +10,10 @@
 
 /* Sorted rows in long blocks would make the steps alike. */
 enum { BLOCK_ROWS = 4, LEAST_BLOCKS = 1024 };
-/* In an epoch, unless the user says otherwise. */
+/* In an epoch, unless the user says otherwise. A lone replica gains from rounds too, since the
+ * penalty then follows the rows more closely. */
 enum { ROUNDS = 4, TOKEN_LAPS = 2 };
+enum { LONGEST_MOVE = 8 };
 
 typedef struct {
     rule_setting setting;
@@ -25,6 +27,10 @@ typedef struct {
     double first_step, round_step;
     arena memory;
 } sgd_run;
+
+static bool sees_own_steps(const plan *seating) {
+    return seating->schedule != SCHEDULE_MINI_BATCH && seating->schedule != SCHEDULE_ROUND_ROBIN;
+}
 
 /* Like the mean row, but large enough for the intercept to settle however small C is. */
 static double intercept_scale(const problem *task, row_scale scale) {
@@ -40,9 +46,9 @@ static double choose_first_step(const sgd_run *run) {
     const plan *seating = run->setting.seating;
     row_scale scale = run->setting.scale;
     double intercept = run->descent.intercept_scale, others = run->sharing.overlap - 1;
-    /* Steps that miss each other add up along the mean row, or if averaged along any. */
-    double alike = seating->schedule == SCHEDULE_CYCLADES_HOT ? scale.squared_norm
-                                                              : fmax(scale.mean_squared_norm, 0);
+    /* A worker's view of hot features takes its steps magnified. Unseen steps just add up, mostly
+     * along the mean row. */
+    double alike = sees_own_steps(seating) ? scale.squared_norm : fmax(scale.mean_squared_norm, 0);
     double stiffness = scale.squared_norm + intercept + others * (alike + intercept);
     return fmin(1, 12 / (run->setting.task->c * seating->replica_count * stiffness));
 }
@@ -50,9 +56,7 @@ static double choose_first_step(const sgd_run *run) {
 static int choose_rounds(const plan *seating) {
     if (seating->rounds > 0)
         return seating->rounds;
-    if (seating->exchange == &EXCHANGE_TOKEN)
-        return TOKEN_LAPS * seating->replica_count;
-    return seating->replica_count > 1 ? ROUNDS : 1;
+    return seating->exchange == &EXCHANGE_TOKEN ? TOKEN_LAPS * seating->replica_count : ROUNDS;
 }
 
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
@@ -68,6 +72,8 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->intercept_column = (uint32_t)task->rows->column_count;
     run->descent = (sgd_epoch){.task = task,
                                .intercept_scale = intercept_scale(task, setting->scale),
+                               .longest_move = LONGEST_MOVE *
+                                               (sees_own_steps(seating) ? 1 : run->sharing.overlap),
                                .intercept_column = &run->intercept_column,
                                .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
     if (run->memory.failed)
@@ -157,16 +163,8 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     return PASSEL_OK;
 }
 
-static tally clear_shifts(void *context, span part) {
-    const problem *task = context;
-    for (int64_t i = part.begin; i < part.end; i++)
-        task->dual_shift[i] = 0;
-    return (tally){0};
-}
-
 static void offer(void *state) {
-    problem *task = ((sgd_run *)state)->setting.task;
-    for_rows(task, clear_shifts, task);
+    problem_clear_shifts(((sgd_run *)state)->setting.task);
 }
 
 static void stop(void *state) {

@@ -147,6 +147,17 @@ void problem_measure_norms(problem *task) {
         task->visits += (double)rows_nonzeros(task->rows);
 }
 
+static tally clear_shifts(void *context, span part) {
+    const problem *task = context;
+    for (int64_t i = part.begin; i < part.end; i++)
+        task->dual_shift[i] = 0;
+    return (tally){0};
+}
+
+void problem_clear_shifts(problem *task) {
+    for_rows(task, clear_shifts, task);
+}
+
 double problem_base_intercept(const problem *task) {
     double negatives = (double)(task->rows->count - task->positives);
     return task->intercept ? log((double)task->positives / negatives) : 0;

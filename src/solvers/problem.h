@@ -55,6 +55,7 @@ passel_status problem_start(problem *task, passel_error *error);
 /* Starts on `positive` against the other labels, with `weights` all 0. */
 void problem_set_class(problem *task, const double *label, double positive, double *weights);
 void problem_measure_norms(problem *task);
+void problem_clear_shifts(problem *task);
 /* The intercept that is best when all weights are 0. */
 double problem_base_intercept(const problem *task);
 double problem_base_objective(const problem *task);

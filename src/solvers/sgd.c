@@ -2,10 +2,6 @@
 
 #include "solvers/logistic.h"
 
-/* The most that a step changes its own row's margin. It binds only on outlying rows, or while the
- * step size is too large, and keeps either from throwing the weights far out. */
-#define LONGEST_MOVE 8.0
-
 void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel *add, float *view,
                  const span *blocks, int count, tally *found) {
     const problem *task = epoch->task;
@@ -23,7 +19,7 @@ void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel
             double dual = fmin(1, logistic_at(margin).dual);
             double norm = task->squared_norm[i] + epoch->intercept_scale;
             double move = epoch->reach * dual;
-            move = sign * (move * norm > LONGEST_MOVE ? LONGEST_MOVE / norm : move);
+            move = sign * (move * norm > epoch->longest_move ? epoch->longest_move / norm : move);
             add(&row, (float)move, view);
             if (task->intercept)
                 add(&intercept, (float)(move * epoch->intercept_scale), view);

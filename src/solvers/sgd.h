@@ -9,6 +9,9 @@ typedef struct {
     const problem *task;
     double reach; /* a row moves the view by reach * y * x, times minus the loss's slope */
     double intercept_scale; /* the intercept moves as would a feature whose square is this */
+    /* The most that a step changes its own row's margin. It binds only on outlying rows, or while
+     * the step size is too large, and keeps either from throwing the weights far out. */
+    double longest_move;
     const uint32_t *intercept_column;
     /* The slopes are a dual point. Two running means of them smooth it: this, and the problem's. */
     float *recent_dual;

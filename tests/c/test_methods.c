@@ -18,7 +18,7 @@ static passel_options asking(const char *method, double tolerance) {
 Test(methods, each_finds_its_own_step_at_any_c) {
     for (int seed = 0; seed < 36; seed++) {
         passel_options options = asking(METHODS[seed % 9], 1e-2);
-        options.c = pow(30, seed / 9 - 3);
+        options.c = (const double[]){1e-5, 1e-3, 0.03, 1}[seed / 9];
         options.intercept = seed % 4;
         toy_check_converges((toy_recipe){seed, 200, 30, 0.1, .ones = seed % 5 == 0}, 4, options);
     }
