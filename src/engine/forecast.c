@@ -22,14 +22,15 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
         epoch_cost * epochs_for(task, stiffness * movers * fmax(1, pow(movers / 2.0, 0.25)));
 
     int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
-    double newton_cost = 26 * sweep_cost(rows) + 100 * (double)rows->count +
+    double sweep = sweep_cost(rows) * task->workers->worker_count / sweep_busy_workers(task);
+    double newton_cost = 26 * sweep + 100 * (double)rows->count +
                          0.05 * (task->workers->worker_count + 8) * pow(order, 3);
     /* Newton's method pays for stiffness only in the features that its block leaves out. */
     if (order < rows->column_count) {
         double light_share = 1;
         if (newton_cost < dual_cost && sample_light_share(task, order, &light_share, error))
             return error->status;
-        newton_cost += 5 * sweep_cost(rows) * epochs_for(task, stiffness * light_share);
+        newton_cost += 5 * sweep * epochs_for(task, stiffness * light_share);
     }
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
     forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);

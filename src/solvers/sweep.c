@@ -52,6 +52,16 @@ int sweep_affordable_copies(const problem *task) {
     return (int)max_of(1, min_of(task->workers->worker_count, copies));
 }
 
+/* Every sharer walks every row, which only pays while each finds some entries there. */
+static int64_t most_sharers(const sparse_rows *rows) {
+    return 2 + rows_nonzeros(rows) / rows->count / 8;
+}
+
+int sweep_busy_workers(const problem *task) {
+    return (int)min_of(task->workers->worker_count,
+                       sweep_affordable_copies(task) * most_sharers(task->rows));
+}
+
 passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error) {
     *sweep = (sweeper){.task = task, .copy_count = copies};
     sweep->copy = take_copies(sweep);
@@ -173,9 +183,7 @@ static void run_phase(void *context, int worker) {
     if (phase->accumulate) {
         int group =
             sweep_group_of(worker, task->workers->worker_count, sweep->copy_count, &members);
-        /* Every sharer walks every row, which only pays while each finds some entries there. */
-        int64_t sharers =
-            min_of(span_size(members), 2 + rows_nonzeros(task->rows) / task->rows->count / 8);
+        int64_t sharers = min_of(span_size(members), most_sharers(task->rows));
         if (worker - members.begin >= sharers) {
             task->tallies[worker] = (tally){0};
             return;
