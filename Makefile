@@ -4,6 +4,8 @@
 #   make demo       train on the sample in datasets/, and score held-out rows
 #   make test       every test; SHARED=folder adds those on reference data sets and topologies
 #   make bench      Passel beside its peers; DATA=folder or file, BENCH='options of bench/run.py'
+#   make scaling    threads by placement by method; DATA=file, SCALING='options of bench/scaling.py'
+#   make numa-check placement in a virtual machine with four NUMA nodes; KERNEL=a Linux image
 #   make lint       clang-format, clang-tidy, ruff, mypy and shellcheck
 #   make sanitize   the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make race       the race test under ThreadSanitizer
@@ -32,7 +34,7 @@ C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.cpp' -o -nam
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build demo test bench lint sanitize race clean \
+.PHONY: build demo test bench scaling numa-check lint sanitize race clean \
     build-packages test-packages bench-packages check-packages
 
 build: build-packages
@@ -54,6 +56,14 @@ bench: bench-packages .venv-bench/installed build
 	-xargs -n 1 .venv-bench/bin/python $(PIP_INSTALL) < bench/peers.txt
 	.venv-bench/bin/python bench/run.py $(if $(DATA),--data "$(DATA)") $(BENCH)
 
+scaling: bench-packages .venv-bench/installed build
+	.venv-bench/bin/python bench/scaling.py $(if $(DATA),--data "$(DATA)") $(SCALING)
+
+numa-check: build
+	@$(INSTALL) qemu-system-x86 cpio
+	cmake --build build --parallel $(JOBS) --target numa_placement
+	scripts/check-numa build $(if $(KERNEL),"$(KERNEL)")
+
 lint: check-packages .venv/installed
 	$(CONFIGURE) -B build
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -62,7 +72,7 @@ lint: check-packages .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* tests/numa/init
 
 sanitize: check-packages
 	$(CONFIGURE) -B build/sanitize -DPASSEL_SANITIZE=address,undefined

@@ -132,6 +132,13 @@ typedef struct {
     passel_components with_hot, without_hot;
 } passel_batch;
 
+/* The SGD method that suits the data on a machine, in the terms of passel_options. */
+typedef struct {
+    const char *method, *schedule; /* static strings; the schedule is NULL for the method's own */
+    int batch_rows;
+    char reason[320];
+} passel_advice;
+
 typedef struct {
     passel_shape shape;
     int64_t empty_rows;
@@ -142,8 +149,7 @@ typedef struct {
     passel_sparsity sparsity;
     int batch_count;
     passel_batch batches[PASSEL_MAX_BATCH_SIZES]; /* by ascending size */
-    const char *sgd_method; /* the one that suits the data on the machine; a static string */
-    char reason[256];
+    passel_advice advice;
 } passel_inspection;
 
 /* Takes time linear in the data. The seed chooses the sampled rows. */

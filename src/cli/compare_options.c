@@ -17,9 +17,9 @@ static const char HELP[] =
     "      --methods sgd,hogwild,cyclades,lms:lock-free,lms:cyclades,auto";
 
 /* Those of train's options that leave the problem and the comparison's terms alone. */
-static const char *const SETTINGS[] = {"rule",   "schedule",      "exchange",       "replicas",
-                                       "rounds", "strategy",      "budget",         "kernels",
-                                       "step",   "deterministic", "shard-by-label", NULL};
+static const char *const SETTINGS[] = {
+    "rule",    "schedule", "exchange", "replicas",      "rounds",         "strategy", "budget",
+    "kernels", "step",     "batch",    "deterministic", "shard-by-label", NULL};
 static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyz0123456789+-.:=";
 enum { MAX_SETTINGS = 16, DEFAULT_EPOCHS = 256 };
 

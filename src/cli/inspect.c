@@ -50,7 +50,7 @@ static json_t *batches_json(const passel_inspection *found) {
 
 static json_t *inspection_json(const passel_inspection *found) {
     const passel_sparsity *sparsity = &found->sparsity;
-    return json_pack("{sI sI sI sI sf sf so so sI sf sf sf sb sf sf so ss ss}",
+    return json_pack("{sI sI sI sI sf sf so so sI sf sf sf sb sf sf so ss ss ss}",
         "rows", (json_int_t)found->shape.rows,
         "features", (json_int_t)found->shape.features,
         "nonzeros", (json_int_t)found->shape.nonzeros,
@@ -67,8 +67,9 @@ static json_t *inspection_json(const passel_inspection *found) {
         "mean_rho", sparsity->mean_rho,
         "shared_features", sparsity->shared_features,
         "batches", batches_json(found),
-        "sgd_method", found->sgd_method,
-        "reason", found->reason);
+        "sgd_method", found->advice.method,
+        "sgd_options", inspect_advised_options(&found->advice).text,
+        "reason", found->advice.reason);
 }
 // clang-format on
 

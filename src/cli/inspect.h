@@ -3,6 +3,12 @@
 
 #include "cli/cli.h"
 
+typedef struct {
+    char text[128];
+} option_text;
+
+/* The advice as options of train. */
+option_text inspect_advised_options(const passel_advice *advice);
 /* The report as text, on stdout. */
 void inspect_print(const passel_inspection *found);
 

@@ -103,13 +103,25 @@ static void print_wrapped(const char *text) {
     putchar('\n');
 }
 
+option_text inspect_advised_options(const passel_advice *advice) {
+    char batch[32] = "";
+    if (advice->batch_rows > 0)
+        snprintf(batch, sizeof batch, " --batch %d", advice->batch_rows);
+    option_text options;
+    snprintf(options.text, sizeof options.text, "--method %s%s%s%s", advice->method,
+             advice->schedule ? " --schedule " : "", advice->schedule ? advice->schedule : "",
+             batch);
+    return options;
+}
+
 void inspect_print(const passel_inspection *found) {
     print_shape(found);
     print_labels(found);
     print_frequencies(found);
     print_sparsity(found);
     print_batches(found);
-    printf("\nOf the SGD methods, this suits the data: --method %s\n", found->sgd_method);
-    print_wrapped(found->reason);
+    printf("\nOf the SGD methods, this suits the data: %s\n",
+           inspect_advised_options(&found->advice).text);
+    print_wrapped(found->advice.reason);
     puts("To get a model, keep the default method: unlike SGD it converges linearly.");
 }

@@ -173,3 +173,43 @@ Test(placement, measuring_refuses_to_run_unpinned) {
     cr_assert_eq(passel_machine_measure(machine, &error), PASSEL_IO_FAILED);
     passel_machine_free(machine);
 }
+
+static void note_policy(void *policies, int worker) {
+    get_mempolicy((int *)policies + worker, NULL, 0, NULL, 0);
+}
+
+Test(placement, a_benchmarks_placement_pins_even_one_worker) {
+    passel_machine *machine = pretend("node:1 core:2 pu:1", 1);
+    passel_error error;
+    cr_assert_eq(passel_machine_place(machine, "remote", &error), PASSEL_BAD_USAGE);
+    cr_assert_eq(passel_machine_place(machine, "local", &error), PASSEL_OK);
+    run_and_free(machine);
+    cr_assert_eq(cpus_of[0], CPU_0);
+}
+
+Test(placement, a_benchmarks_memory_policy_ends_with_the_team) {
+    passel_machine *machine = pretend(TWO_DOMAINS, 0);
+    passel_error error;
+    team workers;
+    int policies[2] = {0};
+    cr_assert_eq(passel_machine_place(machine, "interleaved", &error), PASSEL_OK);
+    cr_assert_eq(team_start(&workers, machine, &error), PASSEL_OK);
+    team_run(&workers, note_policy, policies);
+    team_stop(&workers);
+    cr_assert(policies[0] == MPOL_INTERLEAVE && policies[1] == MPOL_INTERLEAVE);
+    note_policy(policies, 0);
+    cr_assert_eq(policies[0], MPOL_DEFAULT);
+    passel_machine_free(machine);
+}
+
+Test(placement, a_benchmarks_placement_never_fails_quietly) {
+    passel_machine *machine = pretend(TWO_DOMAINS, 0);
+    passel_error error;
+    team workers;
+    cr_assert_eq(passel_machine_place(machine, "interleaved", &error), PASSEL_OK);
+    forbid(SYS_set_mempolicy);
+    cr_assert_eq(team_start(&workers, machine, &error), PASSEL_IO_FAILED);
+    observe(NULL, 1);
+    cr_assert_eq(cpus_of[1], BOTH_CPUS);
+    passel_machine_free(machine);
+}

@@ -92,15 +92,24 @@ static void judge_pages(const int64_t *by_node, int home, score *total) {
     total->right += right;
 }
 
-/* A huge page that two domains' shards share may lie in either. */
+static uintptr_t largest_page(void) {
+    char line[64] = "";
+    FILE *setting = fopen("/sys/kernel/mm/transparent_hugepage/enabled", "re");
+    bool huge = setting && fgets(line, sizeof line, setting) && !strstr(line, "[never]");
+    if (setting)
+        fclose(setting);
+    return huge ? HUGE_PAGE : PAGE;
+}
+
+/* A page that two domains' shards share may lie in either. */
 static void judge_shard(const passel_domain *domain) {
     const sparse_rows *rows = watch.task->rows;
     int last = domain->first_worker + domain->worker_count - 1;
     int64_t begin = rows->start[problem_rows_of(watch.task, domain->first_worker).begin];
     int64_t end = rows->start[problem_rows_of(watch.task, last).end];
     int64_t by_node[MOST_NODES] = {0};
-    count_pages(rows->column + begin, rows->column + end, HUGE_PAGE, by_node);
-    count_pages(rows->value + begin, rows->value + end, HUGE_PAGE, by_node);
+    count_pages(rows->column + begin, rows->column + end, largest_page(), by_node);
+    count_pages(rows->value + begin, rows->value + end, largest_page(), by_node);
     judge_pages(by_node, domain->node, &watch.shards);
 }
 
@@ -150,8 +159,9 @@ int main(int argc, char **argv) {
         return 2;
     passel_options options = passel_default_options();
     options.method = unless_dash(argv[3]);
+    options.rule = strcmp(argv[3], "auto") ? NULL : "dual"; /* the one with replicas */
     options.schedule = unless_dash(argv[4]);
-    options.max_epochs = 2;
+    options.max_epochs = 1;
     options.on_progress = look;
     watch.placement = argv[5];
     passel_machine *machine = NULL;
@@ -164,8 +174,8 @@ int main(int argc, char **argv) {
     watch.layout = failed ? NULL : passel_machine_layout(machine);
     failed = failed || passel_data_read(machine, argv[1], &data, &error) ||
              passel_train(machine, data, &options, &model, &report, &error);
-    int status = failed ? printf("FAIL %s\n", error.message) != 0
-                        : give_verdict(argv + 1, report.replicas);
+    int status =
+        failed ? printf("FAIL %s\n", error.message) != 0 : give_verdict(argv + 1, report.replicas);
     passel_model_free(model);
     passel_data_free(data);
     passel_machine_free(machine);
