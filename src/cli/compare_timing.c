@@ -109,12 +109,29 @@ static passel_status trace(const trial *job, timed_run *traced, passel_error *er
     }
 }
 
-/* A lock-free run differs from its trace, and may need a little longer. */
-static passel_status time_from(const trial *job, int64_t epochs, timed_run *run,
+/* Leaves `run` as the last of ever shorter runs that still reaches the accuracy. */
+static passel_status shorten(const trial *job, timed_run *run, passel_error *error) {
+    for (bool reached = true; reached && run->path.count > 1;) {
+        timed_run shorter = {0};
+        passel_status status = train(job, run->path.count - 1, false, &shorter, error);
+        reached = status == PASSEL_OK && shorter.reached && shorter.path.count < run->path.count;
+        free(reached ? run->path.points : shorter.path.points);
+        if (reached)
+            *run = shorter;
+        if (status != PASSEL_OK)
+            return status;
+    }
+    return PASSEL_OK;
+}
+
+/* The trace only guides: a lock-free run never repeats, and its proofs end some classes sooner. */
+static passel_status time_from(const trial *job, int64_t guess, timed_run *run,
                                passel_error *error) {
-    for (;; epochs = within_limit(job, epochs + 1 + epochs / 8)) {
+    for (int64_t epochs = guess;; epochs = within_limit(job, epochs + 1 + epochs / 16)) {
         if (train(job, epochs, false, run, error))
             return error->status;
+        if (run->reached && epochs == guess)
+            return shorten(job, run, error);
         if (run->reached || !was_cut_short(job, run, epochs))
             return PASSEL_OK;
     }
