@@ -30,7 +30,7 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
         double light_share = 1;
         if (newton_cost < dual_cost && sample_light_share(task, order, &light_share, error))
             return error->status;
-        newton_cost += 5 * sweep * epochs_for(task, stiffness * light_share);
+        newton_cost += 12 * sweep * epochs_for(task, stiffness * light_share);
     }
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
     forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);
