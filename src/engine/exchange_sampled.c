@@ -58,6 +58,17 @@ static void mix_tile(const sampled_state *state, int own, span features, float *
     }
 }
 
+static void carry(const replica_set *replicas, int own, span features, const float *mixed) {
+    const sampled_state *state = replicas->state;
+    const float *before = state->posted[own] + features.begin;
+    for (size_t k = 0; k < COUNT_OF(replicas->carried) && replicas->carried[k]; k++) {
+        float *carried =
+            replicas->carried[k] + own * replicas->task->rows->column_count + features.begin;
+        for (int64_t j = 0; j < span_size(features); j++)
+            carried[j] += mixed[j] - before[j];
+    }
+}
+
 static void mix_with_neighbours(void *context, int worker) {
     const mix_job *job = context;
     const replica_set *replicas = job->replicas;
@@ -70,6 +81,7 @@ static void mix_with_neighbours(void *context, int worker) {
         int64_t end = min_of(first + TILE, part.end);
         float *mixed = replicas->view[views.begin] + first;
         mix_tile(replicas->state, own, (span){first, end}, mixed);
+        carry(replicas, own, (span){first, end}, mixed);
         job->step(job->context, (span){first_place + first, first_place + end}, mixed, &found);
         for (int64_t k = views.begin + 1; k < views.end; k++)
             memcpy(replicas->view[k] + first, mixed, (end - first) * sizeof *mixed);

@@ -67,7 +67,7 @@ void links_all_reduce(const problem *task, plan *seating) {
 }
 
 int links_rounds_to_agree(const passel_design *design) {
-    /* Momentum magnifies whatever disagreement an epoch leaves; above this share it runs away. */
+    /* The share of the squared disagreement that an epoch may leave without costing epochs. */
     const double left = 0.2;
     if (!design || design->mix.rho <= left)
         return 1;

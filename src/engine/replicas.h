@@ -18,7 +18,10 @@ typedef struct {
     int64_t place_count;
     const uint32_t *feature_at; /* by place; NULL for place modulo the number of features */
     double token_gain;          /* scales the changes that the token passes on */
-    void *state;                /* the exchange's own */
+    /* Earlier weights, by place, or NULL. Sampled mixing shifts them as it does the views, so that
+     * momentum sees an agent's own changes alone: fed the mixing's too, it runs away. */
+    float *carried[2];
+    void *state; /* the exchange's own */
 } replica_set;
 
 /* Works on the weights of some places, in place, and adds to `found`. */

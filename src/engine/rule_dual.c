@@ -64,6 +64,8 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
     run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
+    run->replicas.carried[0] = run->settled;
+    run->replicas.carried[1] = run->centre;
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .norm_cap = 30 * setting->scale.squared_norm};
@@ -163,6 +165,9 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
     if (run->epochs > 2 && seen > (run->momentum.step.strength > 1 ? 1.2 : 0.7) * run->gaps_seen)
         run->cold_caution = fmin(1, 2 * run->cold_caution);
+    /* Agents that stay apart each lag in their own way, which largely cancels in their mean. */
+    if (!run->setting.seating->exchange->exact)
+        lag /= run->setting.seating->agent_count;
     run->gaps_seen = seen;
     run->ascent.negligible_gap =
         run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
