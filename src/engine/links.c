@@ -60,8 +60,9 @@ passel_status links_sample(const passel_options *options, plan *seating, passel_
 }
 
 void links_all_reduce(const problem *task, plan *seating) {
-    /* With many nonzeros to a feature in each shard, nearly every agent holds nearly every one. */
-    bool sparse = seating->agent_count > 1 &&
+    /* With many nonzeros to a feature in each shard, nearly every agent holds nearly every one. Few
+     * agents save too little to pay for the packing. */
+    bool sparse = seating->agent_count >= 4 &&
                   rows_nonzeros(task->rows) / seating->agent_count < 8 * task->rows->column_count;
     seating->exchange = sparse ? &EXCHANGE_SPARSE_ALL_REDUCE : &EXCHANGE_ALL_REDUCE;
 }

@@ -12,6 +12,10 @@
 /* The workers that share a replica well, as the authors of Hogwild++ found. */
 enum { CLUSTER_WORKERS = 10 };
 
+/* A nonzero costs about five times as much under the hot-cold schedule, so with fewer workers than
+ * this to a replica it is quicker to let one of them do all the rows. */
+enum { HOT_COLD_SHARERS = 6 };
+
 /* A repeatable run must not depend on the domains of the machine that it happens to be on. */
 static int domains_in_plan(const passel_machine *machine, const passel_options *options) {
     return options->deterministic && machine->topology.is_here
@@ -55,26 +59,33 @@ static bool may_split_hot_and_cold(const passel_options *options) {
     return is_auto(options->schedule) && !is_named(options->rule, "sgd");
 }
 
-/* A replica for each worker if memory allows. Otherwise one for each agent under the hot-cold
- * schedule, or as many as fit. */
+/* A replica for each worker if memory allows; otherwise as many as fit and share the workers
+ * evenly, or under the hot-cold schedule one for each agent. */
 static int choose_replicas(const problem *task, const passel_options *options, int agents) {
     int asked = replicas_asked(task->workers->machine, options);
     if (asked > 0)
         return asked;
+    int workers = task->workers->worker_count;
     int64_t view_bytes = (task->rows->column_count + 1) * (int64_t)sizeof(float);
     int64_t affordable = 6 + problem_spare_bytes(task) * 2 / 3 / view_bytes;
-    if (affordable < task->workers->worker_count && may_split_hot_and_cold(options))
+    if (affordable >= workers)
+        return workers;
+    int64_t per_agent = (workers + agents - 1) / agents, fitting = max_of(1, affordable / agents);
+    int64_t sharers = (per_agent + fitting - 1) / fitting;
+    if (sharers >= HOT_COLD_SHARERS && may_split_hot_and_cold(options))
         return agents;
-    return (int)min_of(task->workers->worker_count, max_of(agents, affordable));
+    return (int)min_of(workers, agents * ((per_agent + sharers - 1) / sharers));
 }
 
 static schedule_kind choose_schedule(const plan *seating, const passel_options *options) {
     schedule_kind asked = schedule_asked(options);
     if (!is_auto(options->schedule) && asked != SCHEDULE_LOCK_FREE)
         return asked;
+    if (may_split_hot_and_cold(options))
+        return seating->worker_count >= HOT_COLD_SHARERS * seating->replica_count
+                   ? SCHEDULE_HOT_COLD
+                   : SCHEDULE_SERIAL;
     bool shared = seating->replica_count < seating->worker_count;
-    if (shared && may_split_hot_and_cold(options))
-        return SCHEDULE_HOT_COLD;
     return shared && !options->deterministic ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
 }
 

@@ -180,8 +180,10 @@ static void apply_logs(void *context, int worker) {
     int64_t owner = worker - place->sharers.begin;
     for (int64_t sender = place->sharers.begin; sender < place->sharers.end; sender++) {
         mailbag bag = schedule->bags[sender];
-        for (int64_t k = owner ? bag.end[owner - 1] : 0; k < bag.end[owner]; k++)
+        for (int64_t k = owner ? bag.end[owner - 1] : 0; k < bag.end[owner]; k++) {
+            __builtin_prefetch(view + bag.column[min_of(k + 32, bag.end[owner] - 1)], 1);
             view[bag.column[k]] += bag.change[k];
+        }
     }
 }
 

@@ -21,7 +21,7 @@ Test(train, the_dual_rule_does_alone_on_any_replicas) {
         passel_options options = tight(pow(10, seed % 5 - 3), seed / 6 % 2);
         options.rule = "dual";
         options.replicas = shapes[seed % 6][1];
-        options.schedule = seed / 12 == 1 ? "serial" : NULL;
+        options.schedule = (const char *[]){"serial", "lock-free", "hot-cold"}[seed / 12];
         toy_check_converges((toy_recipe){seed, 600, 30, 0.2, .ones = seed % 7 == 0},
                             shapes[seed % 6][0], options);
     }
