@@ -10,19 +10,27 @@ static double epochs_for(const problem *task, double stiffness) {
     return digits * (0.5 + 2 * pow(stiffness, 0.4));
 }
 
+/* Workers that share a copy of the sum each search every row, and any beyond those wait. */
+static double shared_sweep_cost(const problem *task) {
+    int sharers = sweep_sharers(task);
+    double searches = sharers > 1 ? 60.0 * sharers * (double)task->rows->count : 0;
+    double idle = (double)task->workers->worker_count / (sharers * sweep_affordable_copies(task));
+    return (sweep_cost(task->rows) + searches) * fmax(1, idle);
+}
+
 passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
                              rule_forecast *forecast, passel_error *error) {
     const sparse_rows *rows = task->rows;
     double stiffness = task->c * TYPICAL_CURVATURE * scale.squared_norm;
     double epoch_cost = (double)(rows_nonzeros(rows) + 60 * rows->count) +
-                        2 * (double)rows->column_count * seating->replica_count;
+                        (double)rows->column_count * seating->replica_count;
     int movers =
         seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count;
     double dual_cost =
         epoch_cost * epochs_for(task, stiffness * movers * fmax(1, pow(movers / 2.0, 0.25)));
 
     int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
-    double sweep = sweep_cost(rows) * task->workers->worker_count / sweep_busy_workers(task);
+    double sweep = shared_sweep_cost(task);
     double newton_cost = 26 * sweep + 100 * (double)rows->count +
                          0.05 * (task->workers->worker_count + 8) * pow(order, 3);
     /* Newton's method pays for stiffness only in the features that its block leaves out. */

@@ -57,9 +57,10 @@ static int64_t most_sharers(const sparse_rows *rows) {
     return 2 + rows_nonzeros(rows) / rows->count / 8;
 }
 
-int sweep_busy_workers(const problem *task) {
-    return (int)min_of(task->workers->worker_count,
-                       sweep_affordable_copies(task) * most_sharers(task->rows));
+int sweep_sharers(const problem *task) {
+    int copies = sweep_affordable_copies(task);
+    return (int)min_of((task->workers->worker_count + copies - 1) / copies,
+                       most_sharers(task->rows));
 }
 
 passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error) {

@@ -30,8 +30,8 @@ typedef struct {
 
 /* The copies that memory allows: at least 1, and at most one for each worker. */
 int sweep_affordable_copies(const problem *task);
-/* The workers that can take part in a sum with those copies. */
-int sweep_busy_workers(const problem *task);
+/* The workers that add into each of those copies. */
+int sweep_sharers(const problem *task);
 passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error);
 passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error);
 void sweep_run(sweeper *sweep, sweep_job job);

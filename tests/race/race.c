@@ -23,6 +23,8 @@ static const scenario SCENARIOS[] = {
     {"dual", "serial", WORKERS, WIDE},
     {"dual", "lock-free", 1, WIDE},
     {"dual", "lock-free", 2, NARROW},
+    {"dual", "hot-cold", 1, WIDE},
+    {"dual", "hot-cold", 2, NARROW, "sampled"},
     {"newton", NULL, 0, NARROW},
     {"dual", "cyclades-hot", 1, WIDE},
     {"sgd", "lock-free", 1, NARROW},
