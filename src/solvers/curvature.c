@@ -2,13 +2,14 @@
 
 #include "base/error.h"
 #include "solvers/gram.h"
+#include "solvers/ranking.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_ORDER = 128, MOST_ORDER = 4096, LEVELS_PER_DOUBLING = 8, LEVELS = 512 * 8 };
+enum { LEAST_ORDER = 128, MOST_ORDER = 4096, LEVELS_PER_DOUBLING = 4, LEVELS = 1024 };
 
 double sweep_cost(const sparse_rows *rows) {
     return (double)rows_nonzeros(rows) + 20 * (double)rows->count + 4 * (double)rows->column_count;
@@ -43,43 +44,45 @@ static passel_status make_room(curvature_model *model, int order, passel_error *
     arena_release(&model->block_memory);
     model->max_order = order;
     model->factor = ARENA_ARRAY(&model->block_memory, double, (int64_t)order *order);
-    model->member = ARENA_ARRAY(&model->block_memory, int64_t, order);
+    model->member = ARENA_ARRAY(&model->block_memory, uint32_t, order);
     model->solution = ARENA_ARRAY(&model->block_memory, double, order);
     return model->block_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
 static tally set_diagonal(void *context, span part) {
     const curvature_model *model = context;
-    for (int64_t j = part.begin; j < part.end; j++)
+    for (int64_t j = part.begin; j < part.end; j++) {
         model->diagonal[j] = 1 + model->task->c * model->sweep->total[j];
+        model->slot[j] = -1;
+    }
     return (tally){0};
 }
 
 /* About LEVELS_PER_DOUBLING * log2(diagonal), read off its bits. */
-static int level_of(double diagonal) {
-    uint64_t bits;
-    memcpy(&bits, &diagonal, sizeof bits);
-    return (int)min_of((int64_t)(bits >> 49) - 1023L * LEVELS_PER_DOUBLING, LEVELS - 1);
+static void levels_of(const void *context, span features, int *levels) {
+    const curvature_model *model = context;
+    for (int64_t j = features.begin; j < features.end; j++) {
+        uint64_t bits;
+        memcpy(&bits, model->diagonal + j, sizeof bits);
+        levels[j - features.begin] =
+            (int)min_of((int64_t)(bits >> 50) - 1023L * LEVELS_PER_DOUBLING, LEVELS - 1);
+    }
 }
 
-/* Gives places to the intercept and to the features with the largest diagonal. */
-static void choose_members(curvature_model *model, int order) {
-    int64_t features = model->task->rows->column_count, at_level[LEVELS] = {0};
-    for (int64_t j = 0; j < features; j++)
-        at_level[level_of(model->diagonal[j])]++;
-    int64_t room = order - model->task->intercept;
-    int cut = LEVELS - 1;
-    while (cut > 0 && at_level[cut] <= room)
-        room -= at_level[cut--];
-    model->order = 0;
-    for (int64_t j = 0; j <= features; j++) {
-        int level = j < features ? level_of(model->diagonal[j]) : 0;
-        bool member =
-            j < features ? level > cut || (level == cut && room-- > 0) : model->task->intercept;
-        model->slot[j] = member ? model->order : -1;
-        if (member)
-            model->member[model->order++] = j;
-    }
+/* Gives places to the features with the largest diagonal, and to the intercept. */
+static passel_status choose_members(curvature_model *model, int order, passel_error *error) {
+    const problem *task = model->task;
+    picking found = ranking_pick(
+        task, (ranking){levels_of, model, LEVELS, 0, order - task->intercept}, model->member);
+    if (found.count < 0)
+        return FAIL_NO_MEMORY(error);
+    model->order = (int)found.count;
+    model->slot[task->rows->column_count] = -1;
+    if (task->intercept)
+        model->member[model->order++] = (uint32_t)task->rows->column_count;
+    for (int place = 0; place < model->order; place++)
+        model->slot[model->member[place]] = place;
+    return PASSEL_OK;
 }
 
 /* Turns the sampled Gram matrix into the Hessian's block, and keeps a copy of that above the
@@ -129,7 +132,8 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
     double total = fmax(model->sweep->total[features], 1e-200);
     for_features(task, set_diagonal, model);
     model->diagonal[features] = task->c * total;
-    choose_members(model, order);
+    if (choose_members(model, order, error))
+        return error->status;
     gram_request request = {.task = task,
                             .slot = model->slot,
                             .order = model->order,

@@ -11,8 +11,8 @@ typedef struct {
     double *diagonal;
     int32_t *slot; /* a feature's place in the block, or -1 */
     int max_order, order;
-    int64_t *member; /* the feature in each place, ascending, so the intercept is last */
-    double *factor;  /* order by order, by columns, in the lower triangle */
+    uint32_t *member; /* the feature in each place, ascending, so the intercept is last */
+    double *factor;   /* order by order, by columns, in the lower triangle */
     double *solution;
     uint64_t builds;
     arena block_memory;
