@@ -75,12 +75,13 @@ def plot(rows: list[Row], name: str) -> bytes:
     grid = figure.subplots(2, len(methods), sharex=True, sharey="row", squeeze=False)
     for times, gains, method in zip(*grid, methods, strict=True):
         draw_method(times, gains, rows, method)
+        gains.set_xlim(0.9, 1.1 * int(counts[-1]))
         gains.set_xscale("log", base=2)
         gains.set_xticks([int(count) for count in counts], counts)
         gains.set_xlabel("threads")
     for axes in figure.axes:
         axes.grid(alpha=0.3)
-    grid[0, 0].set(ylabel="seconds", yscale="log")
+    grid[0, 0].set(ylabel="seconds", yscale="log" if matching(rows, reached="1") else "linear")
     grid[1, 0].set(ylabel="speed-up", ylim=(0, None))
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right center")
     figure.suptitle(f"{name}, to within {rows[0]['tolerance']} of the optimum", parse_math=False)

@@ -12,8 +12,9 @@ typedef struct {
 
 static passel_status choose_thread_counts(compare_request *request, passel_error *error) {
     passel_machine *machine = NULL;
-    if (passel_machine_open(request->machine, 0, &machine, error))
-        return error->status;
+    passel_status status = passel_machine_open(request->machine, 0, &machine, error);
+    if (status != PASSEL_OK)
+        return status;
     int cores = passel_machine_layout(machine)->worker_count;
     passel_machine_free(machine);
     for (int threads = 1; threads < cores; threads *= 2)
@@ -40,7 +41,7 @@ static passel_status plan_cells(comparison *all, workbench *bench, passel_error 
             (request->placement &&
              passel_machine_place(bench->machines[k], request->placement, error)))
             return error->status;
-    all->cells = calloc((size_t)request->contender_count * counts, sizeof *all->cells);
+    all->cells = calloc((size_t)request->contender_count, counts * sizeof *all->cells);
     if (!all->cells)
         return cli_no_memory(error);
     all->cell_count = request->contender_count * counts;

@@ -111,17 +111,18 @@ static passel_status trace(const trial *job, timed_run *traced, passel_error *er
 
 /* Leaves `run` as the last of ever shorter runs that still reaches the accuracy. */
 static passel_status shorten(const trial *job, timed_run *run, passel_error *error) {
-    for (bool reached = true; reached && run->path.count > 1;) {
-        timed_run shorter = {0};
-        passel_status status = train(job, run->path.count - 1, false, &shorter, error);
-        reached = status == PASSEL_OK && shorter.reached && shorter.path.count < run->path.count;
-        free(reached ? run->path.points : shorter.path.points);
-        if (reached)
-            *run = shorter;
-        if (status != PASSEL_OK)
-            return status;
+    timed_run other = {0};
+    passel_status status = PASSEL_OK;
+    while (run->path.count > 1) {
+        status = train(job, run->path.count - 1, false, &other, error);
+        if (status != PASSEL_OK || !other.reached || other.path.count >= run->path.count)
+            break;
+        timed_run longer = *run;
+        *run = other;
+        other = longer;
     }
-    return PASSEL_OK;
+    free(other.path.points);
+    return status;
 }
 
 /* The trace only guides: a lock-free run never repeats, and its proofs end some classes sooner. */

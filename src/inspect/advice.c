@@ -1,7 +1,7 @@
 /* Which of the SGD methods the data's conflicts leave room for. */
 #include "inspect/inspect.h"
 
-#include "numa/layout.h"
+#include "base/numbers.h"
 
 #include <stdio.h>
 
@@ -30,9 +30,10 @@ static passel_advice in_batches(const passel_batch *batch, bool numa) {
 }
 
 void inspect_advise(const passel_layout *layout, passel_inspection *found) {
-    int domains = layout_working_domains(layout);
-    int sharers = (layout->worker_count + domains - 1) / domains;
-    bool numa = domains > 1;
+    int sharers = 1;
+    for (int i = 0; i < layout->domain_count; i++)
+        sharers = (int)max_of(sharers, layout->domains[i].worker_count);
+    bool numa = sharers < layout->worker_count;
     double collisions = found->sparsity.shared_features * (sharers - 1);
     const passel_batch *whole = divisible_batch(found, sharers, false);
     const passel_batch *cold = divisible_batch(found, sharers, true);

@@ -207,6 +207,13 @@ def test_the_scaling_benchmark_runs_every_method(passel_binary, data, tmp_path, 
     assert (tmp_path / "out" / "scaling.png").read_bytes().startswith(PNG)
 
 
+def test_the_scaling_benchmark_reports_when_nothing_is_reached(passel_binary, data, tmp_path):
+    paths = ["--passel", passel_binary, "--data", data, "--output", tmp_path]
+    hopeless = ["--methods", "sgd:step=1e-6", "--epochs", "1", "--threads", "1"]
+    assert scaling.main([*map(str, paths), "--placements", "local", *hopeless]) == 0
+    assert "not reached" in (tmp_path / "scaling.md").read_text()
+
+
 def test_scaling_measures_every_placement_against_one_local_thread():
     cells = [("local", 1, 8), ("local", 4, 2), ("remote", 1, 16), ("remote", 4, "")]
     rows = [
