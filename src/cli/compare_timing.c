@@ -109,11 +109,13 @@ static passel_status trace(const trial *job, timed_run *traced, passel_error *er
     }
 }
 
-/* Leaves `run` as the last of ever shorter runs that still reaches the accuracy. */
-static passel_status shorten(const trial *job, timed_run *run, passel_error *error) {
+/* Leaves `run` as the last of ever shorter runs that still reaches the accuracy. A run of
+ * `too_few` epochs is known not to. */
+static passel_status shorten(const trial *job, int64_t too_few, timed_run *run,
+                             passel_error *error) {
     timed_run other = {0};
     passel_status status = PASSEL_OK;
-    while (run->path.count > 1) {
+    while (run->path.count - 1 > too_few) {
         status = train(job, run->path.count - 1, false, &other, error);
         if (status != PASSEL_OK || !other.reached || other.path.count >= run->path.count)
             break;
@@ -126,15 +128,16 @@ static passel_status shorten(const trial *job, timed_run *run, passel_error *err
 }
 
 /* The trace only guides: a lock-free run never repeats, and its proofs end some classes sooner. */
-static passel_status time_from(const trial *job, int64_t guess, timed_run *run,
+static passel_status time_from(const trial *job, int64_t epochs, timed_run *run,
                                passel_error *error) {
-    for (int64_t epochs = guess;; epochs = within_limit(job, epochs + 1 + epochs / 16)) {
+    for (int64_t too_few = 0;; epochs = within_limit(job, epochs + 1 + epochs / 8)) {
         if (train(job, epochs, false, run, error))
             return error->status;
-        if (run->reached && epochs == guess)
-            return shorten(job, run, error);
-        if (run->reached || !was_cut_short(job, run, epochs))
+        if (run->reached)
+            return shorten(job, too_few, run, error);
+        if (!was_cut_short(job, run, epochs))
             return PASSEL_OK;
+        too_few = epochs;
     }
 }
 
