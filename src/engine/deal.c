@@ -91,7 +91,8 @@ bool deal_next(const dealer *deal, int worker, hand *dealt) {
     span open = hands_open_to(deal, worker), workers = deal->seating->agents[own].workers;
     span round = span_part((span){0, deal->blocks}, deal->round, deal->rounds);
     for (; dealt->turn < span_size(open); dealt->turn++) {
-        int64_t from = open.begin + (worker - open.begin + dealt->turn) % span_size(open);
+        int64_t from = worker + dealt->turn;
+        from -= from >= open.end ? span_size(open) : 0;
         span share = span_part(round, from - workers.begin, span_size(workers));
         int64_t first =
             share.begin + HAND_SIZE * atomic_fetch_add_explicit(&deal->cursors[from].next_hand, 1,

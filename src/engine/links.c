@@ -90,8 +90,9 @@ passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passe
     /* No design measured has done with less than three sends from each agent. */
     if (all_reduce <= 3 * agents * nearest)
         return PASSEL_OK;
-    if (design_for(seating, STRATEGY_COLUMNS, 0, made, error))
-        return error->status;
+    passel_status status = design_for(seating, STRATEGY_COLUMNS, 0, made, error);
+    if (status != PASSEL_OK || !*made)
+        return status;
     const double extra_epochs = 1.3;
     if (extra_epochs * links_rounds_to_agree(*made) * (*made)->mix.cost < all_reduce) {
         seating->exchange = &EXCHANGE_SAMPLED;

@@ -71,7 +71,7 @@ static int choose_replicas(const problem *task, const passel_options *options, i
     if (affordable >= workers)
         return workers;
     int64_t per_agent = (workers + agents - 1) / agents, fitting = max_of(1, affordable / agents);
-    int64_t sharers = (per_agent + fitting - 1) / fitting;
+    int64_t sharers = max_of(1, (per_agent + fitting - 1) / fitting);
     if (sharers >= HOT_COLD_SHARERS && may_split_hot_and_cold(options))
         return agents;
     return (int)min_of(workers, agents * ((per_agent + sharers - 1) / sharers));

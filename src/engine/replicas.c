@@ -4,6 +4,10 @@ static void touch_view(void *context, int worker) {
     const replica_set *replicas = context;
     const post *place = &replicas->seating->posts[worker];
     span own = part_for(all_features(replicas), worker, place->sharers);
+    /* A small view comes from the heap, where the first thread has already touched it. */
+    if (worker == place->sharers.begin && replicas->seating->replica_count > 1)
+        team_place(replicas->task->workers, worker, replicas->view[place->replica],
+                   replicas->place_count * sizeof(float));
     for (int64_t j = own.begin; j < own.end; j += 1024)
         replicas->view[place->replica][j] = 0;
 }
