@@ -20,7 +20,7 @@ enum { HOT_COLD_SHARERS = 6 };
 static int domains_in_plan(const passel_machine *machine, const passel_options *options) {
     return options->deterministic && machine->topology.is_here
                ? 1
-               : layout_working_domains(&machine->layout);
+               : (int)max_of(1, layout_working_domains(&machine->layout));
 }
 
 static bool wants_sampled(const passel_options *options) {
