@@ -20,7 +20,7 @@ enum { HOT_COLD_SHARERS = 6 };
 static int domains_in_plan(const passel_machine *machine, const passel_options *options) {
     return options->deterministic && machine->topology.is_here
                ? 1
-               : (int)max_of(1, layout_working_domains(&machine->layout));
+               : layout_working_domains(&machine->layout);
 }
 
 static bool wants_sampled(const passel_options *options) {
@@ -70,7 +70,8 @@ static int choose_replicas(const problem *task, const passel_options *options, i
     int64_t affordable = 6 + problem_spare_bytes(task) * 2 / 3 / view_bytes;
     if (affordable >= workers)
         return workers;
-    int64_t per_agent = (workers + agents - 1) / agents, fitting = max_of(1, affordable / agents);
+    int64_t groups = max_of(1, agents);
+    int64_t per_agent = (workers + groups - 1) / groups, fitting = max_of(1, affordable / groups);
     int64_t sharers = max_of(1, (per_agent + fitting - 1) / fitting);
     if (sharers >= HOT_COLD_SHARERS && may_split_hot_and_cold(options))
         return agents;
