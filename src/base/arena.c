@@ -57,6 +57,11 @@ arena_slab arena_take_slab(arena *owner, int64_t parts, int64_t count, size_t si
     return (arena_slab){arena_take(owner, parts, stride), stride};
 }
 
+void arena_use_sparingly(arena_slab slab, int64_t parts) {
+    if (slab.memory && parts * slab.stride >= MAP_FROM_BYTES)
+        madvise(slab.memory, parts * slab.stride, MADV_NOHUGEPAGE);
+}
+
 void arena_discard(void *array, size_t bytes) {
     if (bytes >= MAP_FROM_BYTES)
         madvise(array, bytes, MADV_DONTNEED);

@@ -23,6 +23,9 @@ typedef struct {
 
 arena_slab arena_take_slab(arena *owner, int64_t parts, int64_t count, size_t size);
 
+/* For a slab of which little may be used: a huge page would make all of it resident. */
+void arena_use_sparingly(arena_slab slab, int64_t parts);
+
 static inline void *arena_part(arena_slab slab, int64_t part) {
     return slab.memory + part * slab.stride;
 }

@@ -16,6 +16,9 @@ enum { CLUSTER_WORKERS = 10 };
  * this to a replica it is quicker to let one of them do all the rows. */
 enum { HOT_COLD_SHARERS = 6 };
 
+/* A design takes milliseconds up to here, and soon seconds beyond. */
+enum { QUICKLY_DESIGNED_AGENTS = 32 };
+
 /* A repeatable run must not depend on the domains of the machine that it happens to be on. */
 static int domains_in_plan(const passel_machine *machine, const passel_options *options) {
     return options->deterministic && machine->topology.is_here
@@ -30,13 +33,18 @@ static bool wants_sampled(const passel_options *options) {
 /* The user's number. Failing that, a schedule by which workers share a replica gets one for each
  * domain, or on a single domain one for each cluster if they are to mix. Otherwise 0. */
 static int replicas_asked(const passel_machine *machine, const passel_options *options) {
-    if (options->replicas > 0 || schedule_asked(options) == SCHEDULE_SERIAL)
+    if (options->replicas > 0)
         return options->replicas;
     int domains = domains_in_plan(machine, options), workers = machine->layout.worker_count;
+    if (schedule_asked(options) == SCHEDULE_SERIAL) {
+        bool designs_for_replicas = domains == 1 && wants_sampled(options) && !options->design;
+        return designs_for_replicas ? (int)min_of(workers, QUICKLY_DESIGNED_AGENTS) : 0;
+    }
     if (domains > 1 || !(wants_sampled(options) || is_named(options->exchange, "token")))
         return domains;
     return (int)min_of(workers, options->design ? passel_design_describe(options->design).nodes
-                                                : max_of(2, workers / CLUSTER_WORKERS));
+                                                : max_of(2, min_of(workers / CLUSTER_WORKERS,
+                                                                   QUICKLY_DESIGNED_AGENTS)));
 }
 
 int method_agents(const passel_machine *machine, const passel_options *options) {
@@ -83,7 +91,7 @@ static schedule_kind choose_schedule(const plan *seating, const passel_options *
     if (!is_auto(options->schedule) && asked != SCHEDULE_LOCK_FREE)
         return asked;
     if (may_split_hot_and_cold(options))
-        return seating->worker_count >= HOT_COLD_SHARERS * seating->replica_count
+        return seating->worker_count > (HOT_COLD_SHARERS - 1) * seating->replica_count
                    ? SCHEDULE_HOT_COLD
                    : SCHEDULE_SERIAL;
     bool shared = seating->replica_count < seating->worker_count;

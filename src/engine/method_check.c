@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+enum { MOST_ROUNDS = 1 << 16 };
+
 /* `choices` is a list such as "auto, dual, newton". */
 static passel_status check_choice(const char *axis, const char *name, const char *choices,
                                   passel_error *error) {
@@ -55,6 +57,8 @@ static passel_status check_numbers(const passel_layout *layout, const passel_opt
         options->rounds < 0)
         return FAIL(error, PASSEL_BAD_USAGE,
                     "epochs, seconds, replicas and rounds cannot be negative");
+    if (options->rounds > MOST_ROUNDS)
+        return FAIL(error, PASSEL_BAD_USAGE, "an epoch has at most %d rounds", MOST_ROUNDS);
     if (options->step != 0 && !(options->step >= 1e-30 && options->step <= 1e20))
         return FAIL(error, PASSEL_BAD_USAGE, "the step must be from 1e-30 to 1e20, not %g",
                     options->step);

@@ -39,6 +39,8 @@ static void make_lanes(hot_cold *schedule, int64_t log_limit, arena *memory) {
     /* Weights, slots and columns all take four bytes. */
     arena_slab lanes =
         arena_take_slab(memory, workers, hot + 2 * row_room + 4 * log_room, sizeof(float));
+    if (schedule->hot.longest_row > log_limit)
+        arena_use_sparingly(lanes, workers);
     arena_slab ends = arena_take_slab(memory, workers, schedule->overlap + 1, sizeof(int64_t));
     for (int worker = 0; worker < workers && !memory->failed; worker++) {
         float *block = arena_part(lanes, worker), *row = block + hot, *log = row + 2 * row_room;

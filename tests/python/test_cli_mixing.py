@@ -157,3 +157,13 @@ def test_many_workers_on_wide_data_keep_one_replica_a_domain(train, flat):
     assert (report["schedule"], report["replicas"], report["converged"]) == ("hot-cold", 8, True)
     assert report["barriers"] > report["epochs"]
     assert report["critical_seconds"] > 0
+
+
+def test_uneven_domains_still_get_the_hot_cold_schedule(train, flat):
+    options = ("--machine", flat, "--threads", 47, "--replicas", 8, "--epochs", 1)
+    assert train(SMALL, *options)["schedule"] == "hot-cold"
+
+
+def test_many_threads_on_one_domain_are_not_all_agents(train):
+    report = train(SMALL, "--method", "lms", "--threads", 300, "--deterministic", "--epochs", 1)
+    assert (report["threads"], report["replicas"]) == (300, 32)
