@@ -100,7 +100,8 @@ class Race:
         except FitError as error:
             return not_run(peer, error)
         # The search picked its trial for the error, not the time, so that is a fair first run.
-        seconds = statistics.median([result.seconds, *(run.seconds for run in runs)])
+        # A randomised solver can stop early at the same setting, and that run is no fit.
+        seconds = statistics.median([result.seconds, *(r.seconds for r in runs if r.accurate)])
         trials = {**result.trials, variant: result.trials[variant] + runs}
         return replace(result, seconds=seconds, trials=trials)
 
