@@ -109,7 +109,6 @@ static passel_status make_plan(problem *task, const passel_options *options, met
         return FAIL_NO_MEMORY(error);
     seating->repeatable = options->deterministic;
     seating->schedule = choose_schedule(seating, options);
-    seating->lock_free = seating->schedule == SCHEDULE_LOCK_FREE;
     seating->batch_rows = options->batch_rows;
     seating->rounds = options->rounds;
     if (wants_sampled(options))

@@ -43,7 +43,6 @@ typedef struct {
     agent *agents;
     post *posts; /* by worker */
     schedule_kind schedule;
-    bool lock_free; /* each sharer is dealt its own rows; otherwise the first is dealt them all */
     int batch_rows; /* 0 leaves it to the schedule */
     bool repeatable;
 
@@ -53,8 +52,9 @@ typedef struct {
     int rounds;                  /* exchanges in an epoch; 0 leaves it to the rule */
 } plan;
 
+/* Whether each sharer is dealt its own rows; otherwise the first is dealt them all. */
 static inline bool plan_deals_to_sharers(const plan *seating) {
-    return seating->lock_free || seating->schedule == SCHEDULE_HOT_COLD;
+    return seating->schedule == SCHEDULE_LOCK_FREE || seating->schedule == SCHEDULE_HOT_COLD;
 }
 
 /* Makes `agents`, no more than `replicas`, out of the domains that have workers. With `by_domain`

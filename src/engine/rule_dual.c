@@ -113,8 +113,9 @@ static double current_intercept(const dual_run *run) {
 static tally update_rows(dual_run *run) {
     problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
-    int intercepts = seating->lock_free || run->sharing.overlap > 1 ? seating->worker_count
-                                                                    : seating->replica_count;
+    int intercepts = seating->schedule == SCHEDULE_LOCK_FREE || run->sharing.overlap > 1
+                         ? seating->worker_count
+                         : seating->replica_count;
     int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
     run->ascent.reach = task->c / run->momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * run->softness;
@@ -228,7 +229,8 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     move_intercept(run, rows.sum[ASCENT_CURVATURE]);
 
     outcome->gap = review_epoch(run, &rows, &weights);
-    if (run->setting.seating->lock_free && outcome->gap < run->gap_at_repair / 30) {
+    if (run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&
+        outcome->gap < run->gap_at_repair / 30) {
         repair(run);
         run->gap_at_repair = outcome->gap;
     }

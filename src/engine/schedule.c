@@ -14,7 +14,7 @@ static void play_hands(void *context, int worker) {
     const round_job *job = context;
     const replica_set *replicas = job->sharing->replicas;
     view_access access = plain_access(replicas, worker);
-    if (replicas->seating->lock_free)
+    if (replicas->seating->schedule == SCHEDULE_LOCK_FREE)
         access = (view_access){access.view, dot_shared, add_shared};
     hand dealt = {0};
     while (deal_next(job->sharing->deal, worker, &dealt))

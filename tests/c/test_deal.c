@@ -82,7 +82,7 @@ Test(deal, each_row_goes_once_to_a_worker_that_changes) {
         int replicas = 1 + variant % 7;
         plan seating =
             plan_make(&LAYOUT, replicas, (int)min_of(replicas, 3), true, &bench.task.memory);
-        seating.lock_free = variant / 7 % 2;
+        seating.schedule = variant / 7 % 2 ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
         dealer deal;
         deal_start(&deal, &bench.task, &seating, true, &bench.task.memory);
         deal.stealing = variant >= 14;
