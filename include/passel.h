@@ -251,16 +251,29 @@ typedef struct {
     double gap;       /* an estimate unless `proven` */
     bool proven;
     passel_traffic traffic;
+    const passel_model *model; /* as it stands, during the call; NULL unless `proven` */
 } passel_progress;
 
 typedef struct {
-    const char *loss; /* NULL or "logistic" */
+    double label, weight;
+} passel_class_weight;
+
+typedef struct {
+    const char *loss; /* NULL or "logistic", "hinge", "squared-hinge", "squared" */
     double c;
+    double l1_ratio; /* from 0 to 1 */
     bool intercept;
-    double tolerance;   /* stop once the relative gap is proven at most this */
-    int64_t max_epochs; /* for each class; 0 means no limit */
-    double max_seconds; /* 0 means no limit */
-    int replicas;       /* 0 chooses from the machine and the data */
+    /* A row counts as often as its own weight times its class's. Weights are finite and not
+     * negative; those left out are 1. */
+    const double *row_weights; /* NULL, or one for each row */
+    const passel_class_weight *class_weights;
+    int64_t class_weight_count;
+    bool balanced;               /* also weighs the classes so that their rows count alike in all */
+    const passel_model *initial; /* to start from; features and classes that it lacks start at 0 */
+    double tolerance;            /* stop once the relative gap is proven at most this */
+    int64_t max_epochs;          /* for each class; 0 means no limit */
+    double max_seconds;          /* 0 means no limit */
+    int replicas;                /* 0 chooses from the machine and the data */
     uint64_t seed;
     bool deterministic;
     /* NULL or "auto", "sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++",
@@ -283,7 +296,9 @@ typedef struct {
     bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;
     void (*on_progress)(const passel_progress *progress, void *context);
-    void *progress_context;
+    /* Asked between epochs, on the calling thread. True ends the run as a limit does. */
+    bool (*should_stop)(void *context);
+    void *progress_context; /* for both of those */
 } passel_options;
 
 typedef enum {
@@ -323,8 +338,8 @@ passel_options passel_default_options(void);
 /* Refuses the options that passel_train would refuse, before any data is read. */
 passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
                                    passel_error *error);
-/* Minimises C * sum(log(1 + exp(-y * (w.x + b)))) + |w|^2 / 2, one-vs-rest beyond two classes.
- * Every outcome gives a model. */
+/* Minimises C * sum(weight * loss(y, w.x + b)) + l1_ratio * |w|_1 + (1 - l1_ratio) * |w|^2 / 2,
+ * one-vs-rest beyond two classes. Every outcome gives a model. */
 passel_status passel_train(const passel_machine *machine, const passel_data *data,
                            const passel_options *options, passel_model **model,
                            passel_report *report, passel_error *error);

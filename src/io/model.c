@@ -7,7 +7,7 @@ passel_model *model_create(feature_table *features, int64_t class_count) {
     if (!model)
         return NULL;
     model->class_count = class_count;
-    model->vector_count = class_count == 2 ? 1 : class_count;
+    model->vector_count = class_count <= 2 ? 1 : class_count;
     model->features = features_share(features);
     model->labels = ARENA_ARRAY(&model->memory, double, class_count);
     model->weights = arena_take(&model->memory, model->vector_count,

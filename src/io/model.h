@@ -1,6 +1,7 @@
 #ifndef PASSEL_IO_MODEL_H
 #define PASSEL_IO_MODEL_H
 
+#include "base/losses.h"
 #include "io/features.h"
 #include "passel.h"
 
@@ -8,13 +9,15 @@
 #define MODEL_MAGIC "\x89PASSEL\x1a"
 
 struct passel_model {
-    int64_t class_count;
-    double *labels; /* ascending */
-    /* Two classes have one vector, for the larger label. More have one each. */
+    int64_t class_count; /* 0 for regression */
+    double *labels;      /* ascending */
+    /* Regression has one vector, and so have two classes, for the larger label. More have one each.
+     */
     int64_t vector_count;
     feature_table *features;
     double *weights; /* see model_vector */
-    double c;
+    loss_kind loss;
+    double c, l1_ratio;
     bool has_intercept;
     double objective, gap;
     arena memory;
