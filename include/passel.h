@@ -87,6 +87,9 @@ passel_status passel_data_read(const passel_machine *machine, const char *path, 
                                passel_error *error);
 passel_shape passel_data_shape(const passel_data *data);
 void passel_data_free(passel_data *data);
+/* Reads one weight a line, for passel_options.row_weights. Release `weights` with free. */
+passel_status passel_row_weights_read(const char *path, double **weights, int64_t *count,
+                                      passel_error *error);
 
 /* ---- Inspection: what data looks like, and how its rows conflict, that is, share features ---- */
 

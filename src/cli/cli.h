@@ -9,8 +9,15 @@
 
 enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_STALLED = 3 };
 
-/* One row feeds both parsing and --help. Set exactly one destination. */
+/* Items between commas; the option can also be repeated. `take` gets each item, and returns NULL
+ * or what the option takes instead. */
 typedef struct {
+    const char *(*take)(void *context, const char *text, const char *end);
+    void *context;
+} cli_list;
+
+/* One row feeds both parsing and --help. Set exactly one destination. */
+typedef struct cli_option {
     const char *name;
     char letter;
     const char *placeholder; /* NULL for a flag */
@@ -21,7 +28,15 @@ typedef struct {
     double *positive; /* a finite number above 0 */
     int *count;       /* a whole number from 1 */
     uint64_t *whole;  /* a whole number from 0 */
+    double *fraction; /* from 0 to 1 */
+    cli_list list;
+    const struct cli_option *included; /* alone in its row: a table that takes the row's place */
 } cli_option;
+
+/* A table that several commands include. */
+typedef struct {
+    cli_option rows[40];
+} cli_rows;
 
 typedef struct {
     const char *operand_names; /* as in "MODEL DATA" */
@@ -33,12 +48,17 @@ typedef struct {
 
 /* Exits after --help, and with EXIT_USAGE after wrong usage. */
 void cli_parse(const cli_syntax *syntax, int argc, char **argv);
+/* Whether all of [text, end) is a finite number. */
+bool cli_number(const char *text, const char *end, double *value);
 /* Prints the message, and returns the exit status for it. */
 int cli_report(const passel_error *error);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);
 /* Fills `error`, and returns its status. */
 passel_status cli_no_memory(passel_error *error);
+static inline const char *cli_plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
 json_t *cli_finite_or_null(double value);
 /* Takes over both arguments. A NULL in either gives NULL, which cli_print_json reports. */
 json_t *cli_appended(json_t *array, json_t *item);

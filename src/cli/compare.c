@@ -1,4 +1,5 @@
 #include "cli/compare.h"
+#include "cli/paths.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -30,6 +31,22 @@ static passel_options options_of(const compare_cell *cell) {
         options.replicas = cell->threads;
     options.seed += (uint64_t)cell->run_count;
     return options;
+}
+
+static void share_objective(compare_request *request) {
+    objective_apply(&request->objective, &request->common);
+    for (int i = 0; i < request->contender_count; i++)
+        objective_apply(&request->objective, &request->contenders[i].options);
+}
+
+static passel_status read_data(compare_request *request, workbench *bench, passel_error *error) {
+    const char *inputs[] = {request->data, request->objective.row_weights_path};
+    if (cli_refuse_shared_stdin(inputs, 2, error) ||
+        objective_read_data(&request->objective, bench->machines[request->thread_count - 1],
+                            request->data, &bench->data, error))
+        return error->status;
+    share_objective(request);
+    return PASSEL_OK;
 }
 
 static passel_status plan_cells(comparison *all, workbench *bench, passel_error *error) {
@@ -86,8 +103,7 @@ static passel_status repeat_cell(const comparison *all, const workbench *bench, 
 static passel_status run_cells(comparison *all, workbench *bench, passel_error *error) {
     const compare_request *request = all->request;
     const passel_machine *widest = bench->machines[request->thread_count - 1];
-    if (passel_data_read(widest, request->data, &bench->data, error) ||
-        compare_find_floor(widest, bench->data, &request->common, &all->optimum_floor, error))
+    if (compare_find_floor(widest, bench->data, &request->common, &all->optimum_floor, error))
         return error->status;
     warn_of_shared_cpus(request);
     for (int repeat = 0; repeat < request->repeats; repeat++)
@@ -112,12 +128,14 @@ static int report(const comparison *all) {
 int command_compare(int argc, char **argv) {
     compare_request request = {0};
     compare_parse(argc, argv, &request);
+    share_objective(&request);
     comparison all = {.request = &request};
     workbench bench = {0};
     passel_error error;
     bool failed = (request.thread_count == 0 && choose_thread_counts(&request, &error)) ||
                   plan_cells(&all, &bench, &error) || compare_prepare_folder(&request, &error) ||
-                  run_cells(&all, &bench, &error) || compare_write_files(&all, &error);
+                  read_data(&request, &bench, &error) || run_cells(&all, &bench, &error) ||
+                  compare_write_files(&all, &error);
     passel_data_free(bench.data);
     for (int k = 0; k < request.thread_count; k++)
         passel_machine_free(bench.machines[k]);
@@ -126,5 +144,6 @@ int command_compare(int argc, char **argv) {
         for (int repeat = 0; repeat < all.cells[i].run_count; repeat++)
             free(all.cells[i].runs[repeat].path.points);
     free(all.cells);
+    objective_release(&request.objective);
     return status;
 }

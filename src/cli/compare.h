@@ -2,7 +2,7 @@
 #ifndef PASSEL_CLI_COMPARE_H
 #define PASSEL_CLI_COMPARE_H
 
-#include "cli/cli.h"
+#include "cli/objective.h"
 
 enum { MAX_CONTENDERS = 32, MAX_THREAD_COUNTS = 32, MAX_REPEATS = 100, MAX_METHOD_TEXT = 256 };
 
@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *data, *folder, *machine, *placement;
+    objective_request objective;
     passel_options common; /* the objective, the accuracy, the limits and the first seed */
     contender contenders[MAX_CONTENDERS];
     int contender_count;

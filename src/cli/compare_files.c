@@ -125,6 +125,7 @@ passel_status compare_prepare_folder(const compare_request *request, passel_erro
     for (const folder_file *file = FILES; file->name; file++) {
         file_path path = path_in(request->folder, file->name);
         if (cli_refuse_overwrite(path.text, request->data, error) ||
+            cli_refuse_overwrite(path.text, request->objective.row_weights_path, error) ||
             cli_refuse_overwrite(path.text, request->machine, error) ||
             passel_check_writable(path.text, error))
             return error->status;

@@ -89,7 +89,6 @@ static void add_contender(compare_request *request, item method, item schedule) 
             refuse("the method '%s' is listed twice", entry->name);
     entry->options = parse_settings(entry);
     entry->options.c = request->common.c;
-    entry->options.intercept = request->common.intercept;
     entry->options.tolerance = request->common.tolerance;
     entry->options.max_epochs = request->common.max_epochs;
     entry->options.max_seconds = request->common.max_seconds;
@@ -145,7 +144,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
     common->tolerance = 1e-2;
     request->repeats = 3;
     const char *methods = "sgd,hogwild,cyclades,hogwild++,auto", *threads = NULL, *schedules = NULL;
-    bool no_intercept = false;
+    const cli_rows objective = objective_rows(&request->objective);
     int epochs = DEFAULT_EPOCHS;
     const cli_option table[] = {
         {"output", 'o', "DIR", "Write the tables and plots here", true, .text = &request->folder},
@@ -161,7 +160,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
         {"max-seconds", 0, "S", "Give a run up after about S seconds",
          .positive = &common->max_seconds},
         {"cost", 'c', "C", "As in train", .positive = &common->c},
-        {"no-intercept", 0, NULL, "As in train", .flag = &no_intercept},
+        {.included = objective.rows},
         {"seed", 0, "S", "Of the first repeat (default 0)", .whole = &common->seed},
         {"machine", 0, "FILE.xml", "Run that topology's plans here: true passes, but not its times",
          .text = &request->machine},
@@ -173,7 +172,6 @@ void compare_parse(int argc, char **argv, compare_request *request) {
         {0},
     };
     cli_parse(&(cli_syntax){"DATA -o DIR", HELP, table, &request->data, 1}, argc, argv);
-    common->intercept = !no_intercept;
     common->max_epochs = epochs;
     check_terms(request);
     add_contenders(request, methods, schedules);

@@ -6,11 +6,14 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_OPTIONS = 48, FIRST_LONG_KEY = 256 };
+enum { MAX_OPTIONS = 64, FIRST_LONG_KEY = 256 };
 
 typedef struct {
     const cli_syntax *syntax;
+    cli_option options[MAX_OPTIONS + 1]; /* with the included tables in place */
+    int count;
     bool given[MAX_OPTIONS];
 } parse_state;
 
@@ -29,12 +32,33 @@ static uint64_t parse_whole(struct argp_state *state, const char *name, const ch
     return value;
 }
 
+bool cli_number(const char *text, const char *end, double *value) {
+    char *stop = NULL;
+    *value = strtod(text, &stop);
+    return text < end && stop == end && isfinite(*value);
+}
+
 static double parse_positive(struct argp_state *state, const char *name, const char *text) {
-    char *end = NULL;
-    double value = strtod(text, &end);
-    if (*end || !isfinite(value) || value <= 0)
+    double value = 0;
+    if (!cli_number(text, strchr(text, 0), &value) || value <= 0)
         argp_error(state, "--%s takes a number above 0, not '%s'", name, text);
     return value;
+}
+
+static double parse_fraction(struct argp_state *state, const char *name, const char *text) {
+    double value = 0;
+    if (!cli_number(text, strchr(text, 0), &value) || value < 0 || value > 1)
+        argp_error(state, "--%s takes a number from 0 to 1, not '%s'", name, text);
+    return value;
+}
+
+static void parse_list(struct argp_state *state, const cli_option *option, const char *text) {
+    for (const char *item = text, *end = NULL; item; item = *end ? end + 1 : NULL) {
+        end = strchrnul(item, ',');
+        const char *expected = option->list.take(option->list.context, item, end);
+        if (expected)
+            argp_error(state, "--%s takes %s, not '%s'", option->name, expected, text);
+    }
 }
 
 static void store(struct argp_state *state, const cli_option *option, const char *text) {
@@ -44,6 +68,10 @@ static void store(struct argp_state *state, const cli_option *option, const char
         *option->text = text;
     else if (option->positive)
         *option->positive = parse_positive(state, option->name, text);
+    else if (option->fraction)
+        *option->fraction = parse_fraction(state, option->name, text);
+    else if (option->list.take)
+        parse_list(state, option, text);
     else if (option->count)
         *option->count = (int)parse_whole(state, option->name, text, 1, INT_MAX);
     else
@@ -59,11 +87,11 @@ static error_t parse_key(int key, char *text, struct argp_state *state) {
     }
     if (key == ARGP_KEY_END && (int)state->arg_num < syntax->operand_count)
         argp_error(state, "expected %s", syntax->operand_names);
-    for (int i = 0; syntax->options[i].name; i++) {
-        const cli_option *option = &syntax->options[i];
+    for (int i = 0; i < parse->count; i++) {
+        const cli_option *option = &parse->options[i];
         if (key == ARGP_KEY_END && option->required && !parse->given[i])
             argp_error(state, "--%s %s is required", option->name, option->placeholder);
-        if (key == key_of(syntax->options, i)) {
+        if (key == key_of(parse->options, i)) {
             store(state, option, text);
             parse->given[i] = true;
             return 0;
@@ -72,13 +100,28 @@ static error_t parse_key(int key, char *text, struct argp_state *state) {
     return ARGP_ERR_UNKNOWN;
 }
 
+static void add_option(parse_state *parse, const cli_option *option) {
+    assert(parse->count < MAX_OPTIONS);
+    parse->options[parse->count++] = *option;
+}
+
+static void gather_options(parse_state *parse) {
+    for (const cli_option *row = parse->syntax->options; row->name || row->included; row++) {
+        if (row->name)
+            add_option(parse, row);
+        for (const cli_option *inner = row->included; inner && inner->name; inner++)
+            add_option(parse, inner);
+    }
+}
+
 void cli_parse(const cli_syntax *syntax, int argc, char **argv) {
+    parse_state parse = {.syntax = syntax};
+    gather_options(&parse);
     struct argp_option table[MAX_OPTIONS + 1] = {0};
-    for (int i = 0; syntax->options[i].name; i++) {
-        assert(i < MAX_OPTIONS);
-        const cli_option *option = &syntax->options[i];
+    for (int i = 0; i < parse.count; i++) {
+        const cli_option *option = &parse.options[i];
         table[i] = (struct argp_option){.name = option->name,
-                                        .key = key_of(syntax->options, i),
+                                        .key = key_of(parse.options, i),
                                         .arg = option->placeholder,
                                         .doc = option->help,
                                         .group = i + 1};
@@ -87,7 +130,6 @@ void cli_parse(const cli_syntax *syntax, int argc, char **argv) {
                           .parser = parse_key,
                           .args_doc = syntax->operand_names,
                           .doc = syntax->help};
-    parse_state parse = {.syntax = syntax};
     argp_err_exit_status = EXIT_USAGE;
     if (argp_parse(&parser, argc, argv, 0, NULL, &parse) != 0)
         exit(EXIT_FAULT);

@@ -34,6 +34,24 @@ passel_status cli_refuse_overwrite(const char *output, const char *other, passel
         return PASSEL_OK;
     snprintf(error->message, sizeof error->message,
              "writing %s would overwrite %s, which is the same file; name another output",
-             strcmp(output, "-") ? output : "stdout", strcmp(other, "-") ? other : "stdin");
+             strcmp(output, "-") ? output : "stdout", cli_input_name(other));
     return error->status = PASSEL_BAD_USAGE;
+}
+
+passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, passel_error *error) {
+    int readers = 0;
+    for (int i = 0; i < count; i++)
+        readers += cli_is_dash(inputs[i]);
+    if (readers < 2)
+        return PASSEL_OK;
+    *error = (passel_error){PASSEL_BAD_USAGE, "only one input can come from stdin"};
+    return error->status;
+}
+
+bool cli_is_dash(const char *path) {
+    return path && !strcmp(path, "-");
+}
+
+const char *cli_input_name(const char *path) {
+    return cli_is_dash(path) ? "stdin" : path;
 }

@@ -6,5 +6,10 @@
 /* PASSEL_BAD_USAGE if writing `output` would replace `other`, an input or another output of the
  * command, under any of its names. Either may be NULL. An `other` of "-" is stdin. */
 passel_status cli_refuse_overwrite(const char *output, const char *other, passel_error *error);
+/* PASSEL_BAD_USAGE if two of the inputs are stdin. Any may be NULL. */
+passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, passel_error *error);
+bool cli_is_dash(const char *path);
+/* What messages call the input at `path`. */
+const char *cli_input_name(const char *path);
 
 #endif

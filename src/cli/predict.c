@@ -44,20 +44,17 @@ static predict_request parse_request(int argc, char **argv) {
     return request;
 }
 
-static bool is_dash(const char *path) {
-    return path && !strcmp(path, "-");
-}
-
 static const char *contradiction(const predict_request *request) {
-    if (is_dash(request->paths[MODEL]) && is_dash(request->paths[DATA]))
+    if (cli_is_dash(request->paths[MODEL]) && cli_is_dash(request->paths[DATA]))
         return "MODEL and DATA cannot both be stdin";
-    if (request->json && (is_dash(request->output) || (request->probabilities && !request->output)))
+    if (request->json &&
+        (cli_is_dash(request->output) || (request->probabilities && !request->output)))
         return "--json takes stdout, so give the predictions a file with -o";
     return NULL;
 }
 
 static void print_warnings(const char *path, const passel_scores *scores) {
-    const char *name = is_dash(path) ? "stdin" : path;
+    const char *name = cli_input_name(path);
     if (scores->unknown_label_rows)
         fprintf(stderr,
                 "%s:%" PRId64

@@ -1,11 +1,9 @@
 #include "cli/cli.h"
-#include "cli/paths.h"
 #include "cli/progress.h"
-#include "cli/train_options.h"
+#include "cli/workload.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct {
     passel_shape shape;
@@ -13,45 +11,12 @@ typedef struct {
     passel_report report;
 } train_result;
 
-static passel_status check_outputs(const train_request *request, passel_error *error) {
-    const char *outputs[] = {request->model, request->trace};
-    for (int k = 0; k < 2 && outputs[k]; k++)
-        if (cli_refuse_overwrite(outputs[k], request->data, error) ||
-            cli_refuse_overwrite(outputs[k], request->machine, error) ||
-            cli_refuse_overwrite(outputs[k], request->design, error) ||
-            passel_check_writable(outputs[k], error))
-            return error->status;
-    return cli_refuse_overwrite(request->model, request->trace, error);
-}
-
-/* Without --threads, more replicas than cores get a worker each. */
-static passel_status open_machine(const train_request *request, passel_machine **machine,
-                                  passel_error *error) {
-    if (passel_machine_open(request->machine, request->threads, machine, error))
-        return error->status;
-    if (request->threads ||
-        request->options.replicas <= passel_machine_layout(*machine)->worker_count)
-        return PASSEL_OK;
-    passel_machine_free(*machine);
-    *machine = NULL;
-    return passel_machine_open(request->machine, request->options.replicas, machine, error);
-}
-
-static passel_status read_and_fit(const train_request *request, const passel_machine *machine,
-                                  passel_model **model, train_result *result, passel_error *error) {
-    passel_data *data = NULL;
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    if (passel_data_read(machine, request->data, &data, error))
-        return error->status;
-    result->shape = passel_data_shape(data);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    result->read_seconds =
-        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
-    passel_status status =
-        passel_train(machine, data, &request->options, model, &result->report, error);
-    passel_data_free(data);
-    return status;
+static passel_status fit(const train_request *request, const workload *work, passel_model **model,
+                         train_result *result, passel_error *error) {
+    result->shape = passel_data_shape(work->data);
+    result->read_seconds = work->read_seconds;
+    return passel_train(work->machine, work->data, &request->options, model, &result->report,
+                        error);
 }
 
 /* NULL, which leaves the field out, under a schedule without batches. */
@@ -139,23 +104,18 @@ int command_train(int argc, char **argv) {
     request.options.on_progress = progress_show;
     request.options.progress_context = &view;
     passel_error error;
-    passel_machine *machine = NULL;
+    workload work = {0};
     passel_model *model = NULL;
-    passel_design *design = NULL;
     train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */
-    bool failed = request.design && passel_design_load(request.design, &design, &error);
-    request.options.design = design;
-    failed = failed || open_machine(&request, &machine, &error) ||
-             passel_check_options(machine, &request.options, &error) ||
-             check_outputs(&request, &error) ||
-             progress_start(&view, request.quiet, request.trace != NULL, &error) ||
-             read_and_fit(&request, machine, &model, &result, &error) ||
-             progress_save_trace(&view, request.trace, &error) ||
-             passel_model_save(model, request.model, &error);
+    bool failed = workload_open(&work, &request, &error) ||
+                  progress_start(&view, request.quiet, request.trace != NULL, &error) ||
+                  workload_read(&work, &request, &error) ||
+                  fit(&request, &work, &model, &result, &error) ||
+                  progress_save_trace(&view, request.trace, &error) ||
+                  passel_model_save(model, request.model, &error);
     progress_stop(&view);
     passel_model_free(model);
-    passel_machine_free(machine);
-    passel_design_free(design);
+    workload_close(&work, &request);
     return failed ? cli_report(&error) : finish(&request, &result);
 }

@@ -1,12 +1,11 @@
 #include "cli/train_options.h"
 
-#include "cli/cli.h"
+#include "cli/paths.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char HELP[] =
-    "Fit L2-regularised logistic regression, and prove how near the optimum it is.\v"
+    "Fit a linear model, and prove how near the optimum it is.\v"
     "DATA is LIBSVM text, plain or compressed, or - for stdin. More than two classes train "
     "one-vs-rest. The exit status is 0 when done, 1 after bad data or a failed read or write, 2 "
     "after wrong usage, and 3 if progress stopped short of --tol.\n\n"
@@ -17,37 +16,20 @@ static const char HELP[] =
  */
 enum { DETERMINISTIC_THREADS = 8 };
 
-static void refuse_shared_stdout(const train_request *request) {
-    int users = request->json + !strcmp(request->model, "-") +
-                (request->trace && !strcmp(request->trace, "-"));
-    if (users < 2)
-        return;
-    fputs("passel train: only one of --json, the model and the trace can go to stdout\n", stderr);
-    exit(EXIT_USAGE);
-}
-
-train_request train_parse(int argc, char **argv) {
-    train_request request = {.options = passel_default_options()};
-    passel_options *options = &request.options;
-    bool no_intercept = false;
-    int epochs = 0;
-    const cli_option table[] = {
-        {"output", 'o', "MODEL", "Write the model here", true, .text = &request.model},
-        {"cost", 'c', "C", "The loss's weight against the penalty (default 1)",
-         .positive = &options->c},
-        {"no-intercept", 0, NULL, "Fix the intercept at 0", .flag = &no_intercept},
-        {"loss", 0, "LOSS", "logistic", .text = &options->loss},
+cli_rows train_fitting_rows(train_request *request) {
+    passel_options *options = &request->options;
+    return (cli_rows){{
         {"tol", 0, "T",
          "Stop once the objective is proven within T, relative, of the optimum (default 1e-4)",
          .positive = &options->tolerance},
-        {"epochs", 0, "N", "Stop after N epochs for each class", .count = &epochs},
+        {"epochs", 0, "N", "Stop after N epochs for each class", .count = &request->epochs},
         {"max-seconds", 0, "S", "Stop after about S seconds of fitting",
          .positive = &options->max_seconds},
-        {"threads", 0, "N", "Workers (default: the usable cores)", .count = &request.threads},
+        {"threads", 0, "N", "Workers (default: the usable cores)", .count = &request->threads},
         {"replicas", 0, "K", "Copies of the model (default: from the machine and the data)",
          .count = &options->replicas},
         {"machine", 0, "FILE.xml", "Plan as on this hwloc topology, and run here unpinned",
-         .text = &request.machine},
+         .text = &request->machine},
         {"seed", 0, "S", "Seed of the random choices (default 0)", .whole = &options->seed},
         {"deterministic", 0, NULL,
          "Give the same model bytes on any number of cores; --threads then defaults to 8",
@@ -67,7 +49,7 @@ train_request train_parse(int argc, char **argv) {
          .positive = &options->step},
         {"batch", 0, "N", "Rows in a Cyclades batch or a mini-batch (default: from the data)",
          .count = &options->batch_rows},
-        {"design", 0, "FILE", "Mix the replicas by this saved design", .text = &request.design},
+        {"design", 0, "FILE", "Mix the replicas by this saved design", .text = &request->design},
         {"strategy", 0, "S", "Mix by a design of this strategy; see 'passel design --help'",
          .text = &options->strategy},
         {"budget", 0, "F", "Mix by a design that costs at most this fraction of all links",
@@ -76,20 +58,44 @@ train_request train_parse(int argc, char **argv) {
          "Sort the rows by label first, to see the effect of unlike shards",
          .flag = &options->shard_by_label},
         {"kernels", 0, "SET", "auto, portable, avx2 or avx512", .text = &options->kernels},
+        {"json", 0, NULL, "Print the report on stdout as JSON", .flag = &request->json},
+        {"quiet", 'q', NULL, "Print only warnings and errors on stderr", .flag = &request->quiet},
+    }};
+}
+
+void train_settle(train_request *request, const char *program) {
+    if (request->json + cli_is_dash(request->model) + cli_is_dash(request->trace) > 1) {
+        fprintf(stderr, "%s: only one of --json, the model and the trace can go to stdout\n",
+                program);
+        exit(EXIT_USAGE);
+    }
+    passel_options *options = &request->options;
+    objective_apply(&request->objective, options);
+    options->max_epochs = request->epochs;
+    options->prove_every_epoch = request->trace != NULL;
+    if (options->deterministic && !request->threads && !request->machine)
+        request->threads = options->replicas ? options->replicas : DETERMINISTIC_THREADS;
+}
+
+train_request train_parse(int argc, char **argv) {
+    train_request request = {.options = passel_default_options()};
+    passel_options *options = &request.options;
+    const cli_rows objective = objective_rows(&request.objective);
+    const cli_rows fitting = train_fitting_rows(&request);
+    const cli_option table[] = {
+        {"output", 'o', "MODEL", "Write the model here", true, .text = &request.model},
+        {"cost", 'c', "C", "The loss's weight against the penalty (default 1)",
+         .positive = &options->c},
+        {.included = objective.rows},
+        {"init", 0, "MODEL", "Start from this model's weights", .text = &request.initial},
+        {.included = fitting.rows},
         {"trace", 0, "FILE", "Prove the gap after every epoch, and write a CSV row for each",
          .text = &request.trace},
         {"profile", 0, NULL, "Report barriers and the busiest workers' CPU time in the JSON",
          .flag = &options->profile},
-        {"json", 0, NULL, "Print the report on stdout as JSON", .flag = &request.json},
-        {"quiet", 'q', NULL, "Print only warnings and errors on stderr", .flag = &request.quiet},
         {0},
     };
     cli_parse(&(cli_syntax){"DATA -o MODEL", HELP, table, &request.data, 1}, argc, argv);
-    refuse_shared_stdout(&request);
-    options->intercept = !no_intercept;
-    options->max_epochs = epochs;
-    options->prove_every_epoch = request.trace != NULL;
-    if (options->deterministic && !request.threads && !request.machine)
-        request.threads = options->replicas ? options->replicas : DETERMINISTIC_THREADS;
+    train_settle(&request, argv[0]);
     return request;
 }

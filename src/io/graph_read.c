@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_MEBIBYTES = 16, SHOWN_BYTES = 40, MOST_FIELDS = 3 };
+enum { MOST_MEBIBYTES = 16, MOST_FIELDS = 3 };
 
 typedef struct {
     const char *name;
@@ -21,18 +21,6 @@ typedef struct {
 
 #define REFUSE(list, error, ...) FAIL_AT(error, (list)->name, (list)->line, __VA_ARGS__)
 
-typedef struct {
-    char text[SHOWN_BYTES + 1];
-} excerpt;
-
-/* The file's bytes must not steer the terminal that shows the message. */
-static excerpt shown(token word) {
-    excerpt quoted = {0};
-    for (int i = 0; i < min_of(SHOWN_BYTES, word.end - word.begin); i++)
-        quoted.text[i] = (char)(word.begin[i] >= ' ' && word.begin[i] <= '~' ? word.begin[i] : '?');
-    return quoted;
-}
-
 static passel_status read_node(const edge_list *list, token word, int *node, passel_error *error) {
     /* numpy.savetxt writes node 3 as 3.000e+00. */
     double index = 0;
@@ -40,10 +28,10 @@ static passel_status read_node(const edge_list *list, token word, int *node, pas
         return REFUSE(list, error,
                       "'%s' is not a node: nodes are whole numbers from 0, and a header or "
                       "comment starts with #",
-                      shown(word).text);
+                      token_shown(word).text);
     if (index >= PASSEL_MAX_DESIGN_NODES)
         return REFUSE(list, error, "node %s is beyond the limit of %d nodes, numbered from 0",
-                      shown(word).text, PASSEL_MAX_DESIGN_NODES);
+                      token_shown(word).text, PASSEL_MAX_DESIGN_NODES);
     *node = (int)index;
     return PASSEL_OK;
 }
@@ -75,7 +63,7 @@ static passel_status read_line(edge_list *list, const char *text, passel_error *
         return PASSEL_OK;
     if (fields == 1)
         return REFUSE(list, error, "expected 'u v cost', separated by spaces or tabs, not '%s'",
-                      shown(words[0]).text);
+                      token_shown(words[0]).text);
     int from = 0;
     int to = 0;
     if (read_node(list, words[0], &from, error) || read_node(list, words[1], &to, error))
@@ -90,7 +78,7 @@ static passel_status read_line(edge_list *list, const char *text, passel_error *
     if (fields == MOST_FIELDS &&
         !(decimal_to_double(words[2].begin, words[2].end, &cost) && graph_cost_is_valid(cost)))
         return REFUSE(list, error, "bad cost '%s': expected a number such as 2.5, from %g to %g",
-                      shown(words[2]).text, PASSEL_MIN_LINK_COST, PASSEL_MAX_LINK_COST);
+                      token_shown(words[2]).text, PASSEL_MIN_LINK_COST, PASSEL_MAX_LINK_COST);
     return add_link(list, from, to, cost, error);
 }
 

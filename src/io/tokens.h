@@ -39,6 +39,24 @@ static inline token token_at(const char *text) {
     return word;
 }
 
+static inline bool token_is_empty(token word) {
+    return word.begin == word.end;
+}
+
+enum { TOKEN_SHOWN_BYTES = 40 };
+
+typedef struct {
+    char text[TOKEN_SHOWN_BYTES + 1];
+} token_excerpt;
+
+/* A file's bytes must not steer the terminal that shows a message. */
+static inline token_excerpt token_shown(token word) {
+    token_excerpt quoted = {{0}};
+    for (int i = 0; i < TOKEN_SHOWN_BYTES && i < word.end - word.begin; i++)
+        quoted.text[i] = (char)(word.begin[i] >= ' ' && word.begin[i] <= '~' ? word.begin[i] : '?');
+    return quoted;
+}
+
 static inline const char *token_find(token word, char wanted) {
     return memchr(word.begin, wanted, word.end - word.begin);
 }

@@ -1,0 +1,73 @@
+#include "cli/workload.h"
+
+#include "cli/paths.h"
+
+#include <time.h>
+
+static passel_status check_output(const char *output, const char *const *inputs, int count,
+                                  passel_error *error) {
+    for (int i = 0; i < count; i++)
+        if (cli_refuse_overwrite(output, inputs[i], error))
+            return error->status;
+    return output ? passel_check_writable(output, error) : PASSEL_OK;
+}
+
+static passel_status check_paths(const train_request *request, passel_error *error) {
+    /* The last is the one that the new model may replace. */
+    const char *inputs[] = {request->data,
+                            request->machine,
+                            request->design,
+                            request->test,
+                            request->objective.row_weights_path,
+                            request->initial};
+    const int count = sizeof inputs / sizeof *inputs;
+    if (cli_refuse_shared_stdin(inputs, count, error) ||
+        check_output(request->model, inputs, count - 1, error) ||
+        check_output(request->trace, inputs, count, error))
+        return error->status;
+    return cli_refuse_overwrite(request->model, request->trace, error);
+}
+
+/* Without --threads, more replicas than cores get a worker each. */
+static passel_status open_machine(const train_request *request, passel_machine **machine,
+                                  passel_error *error) {
+    if (passel_machine_open(request->machine, request->threads, machine, error))
+        return error->status;
+    if (request->threads ||
+        request->options.replicas <= passel_machine_layout(*machine)->worker_count)
+        return PASSEL_OK;
+    passel_machine_free(*machine);
+    *machine = NULL;
+    return passel_machine_open(request->machine, request->options.replicas, machine, error);
+}
+
+passel_status workload_open(workload *work, train_request *request, passel_error *error) {
+    if (check_paths(request, error) ||
+        (request->design && passel_design_load(request->design, &work->design, error)) ||
+        (request->initial && passel_model_load(request->initial, &work->initial, error)) ||
+        open_machine(request, &work->machine, error))
+        return error->status;
+    request->options.design = work->design;
+    request->options.initial = work->initial;
+    return passel_check_options(work->machine, &request->options, error);
+}
+
+passel_status workload_read(workload *work, train_request *request, passel_error *error) {
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    if (objective_read_data(&request->objective, work->machine, request->data, &work->data, error))
+        return error->status;
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    work->read_seconds =
+        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    objective_apply(&request->objective, &request->options);
+    return PASSEL_OK;
+}
+
+void workload_close(workload *work, train_request *request) {
+    passel_data_free(work->data);
+    passel_model_free(work->initial);
+    passel_design_free(work->design);
+    passel_machine_free(work->machine);
+    objective_release(&request->objective);
+}
