@@ -1,15 +1,19 @@
 """What the benchmark needs to know about a peer, and what it learns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import TypeVar
 
-from problem import Data
+from problem import Data, Problem, Weights
 from search import Knob, Trial
-from worker import Fit
+from worker import Clock, Fit
 
 FEW_FEATURES = 4000
 MAX_DENSE_CELLS = 250_000_000
+Labels = TypeVar("Labels")
+Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Peer:
     knob: Knob
     # Forms of one solver, likeliest first. Each imports its library, converts the data and
     # returns the fit, so that none of this is timed.
-    variants: Mapping[str, Callable[[], Fit]]
+    variants: Mapping[str, Callable[[Problem], Fit]]
     twin: str = ""  # a peer with the same algorithm, whose setting is the one to try first
 
 
@@ -39,6 +43,23 @@ class Result:
     value: float = 0
     note: str = ""  # the setting in the peer's own words, or why it did not run
     trials: Mapping[str, list[Trial]] = field(default_factory=dict)
+
+
+def each_class(
+    problem: Problem,
+    classes: Sequence[Labels],
+    train: Callable[[Labels, float], Model],
+    read: Callable[[Model], Weights],
+) -> Fit:
+    """The fit of a two-class solver. More classes share its rows, and are dealt to the threads."""
+
+    def fit(value: float, clock: Clock) -> list[Weights]:
+        with ThreadPoolExecutor(problem.threads) as pool, clock:
+            spread = pool.map if len(classes) > 1 else map
+            models = list(spread(train, classes, [value] * len(classes)))
+        return [read(model) for model in models]
+
+    return fit
 
 
 def can_be_dense(data: Data, min_density: float) -> bool:

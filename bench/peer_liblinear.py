@@ -1,21 +1,32 @@
 """LIBLINEAR: the multicore library for the fit, and the command for text file to model."""
 
-import ctypes
 import math
 import shutil
 import subprocess
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from peer import Peer, Result, Status
+from peer import Peer, Result, Status, each_class
 from problem import Problem, Vector, Weights
 from search import Tolerance
 from worker import Clock, Fit
 
 COMMAND = "liblinear-train"
 PRIMAL, DUAL = 0, 7
-KNOBS = {PRIMAL: Tolerance("-e ", 0.03), DUAL: Tolerance("-e ", 3)}
+# The values of -s for each loss and L1 ratio, the likeliest winner first.
+SOLVERS = {
+    ("logistic", 0.0): (DUAL, PRIMAL),
+    ("logistic", 1.0): (6,),
+    ("hinge", 0.0): (3,),
+    ("squared-hinge", 0.0): (1, 2),
+}
+FIRST_TOLERANCES = {PRIMAL: 0.03, 1: 0.3, 2: 0.003, 3: 0.1, 6: 0.003, DUAL: 3}
+
+
+def knob(solver: int) -> Tolerance:
+    return Tolerance("-e ", FIRST_TOLERANCES[solver])
 
 
 def bias_options(problem: Problem, solver: int, has_r: bool) -> dict[str, float]:
@@ -35,29 +46,68 @@ def to_weights(problem: Problem, model: Vector, bias: float) -> Weights:
     return Weights(w, bias * float(model[-1]))
 
 
+def settings(solver: int, c: float, tolerance: float, options: str) -> str:
+    return f"-q -s {solver} -c {c} -e {tolerance} {options}"
+
+
+def weights_of(problem: Problem, bias: float, model: Any) -> Weights:
+    length = model.nr_feature + bool(bias)
+    return to_weights(problem, np.ctypeslib.as_array(model.w, (length,)), bias)
+
+
 def prepare_library(problem: Problem, solver: int, options: str, bias: float) -> Fit:
     from liblinear import liblinearutil
 
-    rows = liblinearutil.problem(problem.data.y, problem.data.x, bias or -1)
-    # Of the logistic solvers, only the primal one has threads.
-    threads = f"-m {problem.threads}" if solver == PRIMAL else ""
+    rows = liblinearutil.problem(problem.data.signs[0], problem.data.x, bias or -1)
+    classes = [rows.copy() for _ in problem.data.signs]
+    for labelled, y in zip(classes, problem.data.signs, strict=True):
+        labelled.y = np.ctypeslib.as_ctypes(y)
 
-    def fit(tolerance: float, clock: Clock) -> Weights:
-        settings = f"-q -s {solver} -c {problem.c} -e {tolerance} {options} {threads}"
-        ctypes.CDLL(None).srand(1)  # shuffle as a fresh process would, so that repeats agree
+    def train(labelled: object, tolerance: float) -> object:
+        return liblinearutil.train(labelled, settings(solver, problem.c, tolerance, options))
+
+    return each_class(problem, classes, train, partial(weights_of, problem, bias))
+
+
+def library_peers(problem: Problem, solver: int) -> list[Peer]:
+    """The solver on all threads if it can use them, and on one if that may be its faster form."""
+    most = problem.threads_per_class
+    counts = {PRIMAL: {most}, 2: {most}, DUAL: {1}}.get(solver, {1, most})
+    peers: list[Peer] = []
+    for threads in sorted(counts, reverse=True):
+        flag = f" -m {threads}" if threads > 1 else ""
+        variants = {
+            options: partial(prepare_library, solver=solver, options=options + flag, bias=bias)
+            for options, bias in bias_options(problem, solver, has_r=True).items()
+        }
+        name = f"liblinear -s {solver}" + (flag if len(counts) > 1 else "")
+        peers.append(Peer(name, knob(solver), variants, peers[0].name if peers else ""))
+    return peers
+
+
+def prepare_path(problem: Problem) -> Fit:
+    """The loop of -C, which itself takes no last C and returns no weights. Scoring is left out."""
+    from liblinear import liblinearutil
+
+    x, y = problem.data.x, problem.data.signs[0]
+    folds = [liblinearutil.problem(y[rows], x[rows]) for rows in problem.training_rows]
+
+    def fit(tolerance: float, clock: Clock) -> list[Weights]:
+        models: list[Any] = []
         with clock:
-            model = liblinearutil.train(rows, settings)
-        return to_weights(problem, np.ctypeslib.as_array(model.w, (rows.n,)), bias)
+            for fold in folds:
+                for c in problem.path:
+                    words = settings(PRIMAL, c, tolerance, f"-m {problem.threads}")
+                    parameter = liblinearutil.parameter(words)
+                    parameter.init_sol = models[-1].w if c > problem.c else None
+                    models.append(liblinearutil.train(fold, parameter))
+        return [weights_of(problem, 0, model) for model in models]
 
     return fit
 
 
-def library_peer(problem: Problem, solver: int) -> Peer:
-    variants = {
-        options: partial(prepare_library, problem, solver, options, bias)
-        for options, bias in bias_options(problem, solver, has_r=True).items()
-    }
-    return Peer(f"liblinear -s {solver}", KNOBS[solver], variants)
+def path_peer() -> Peer:
+    return Peer(f"liblinear -s {PRIMAL} -C", knob(PRIMAL), {"": prepare_path})
 
 
 def prepare_command(problem: Problem, solver: int, options: str, bias: float) -> Fit:
@@ -68,14 +118,14 @@ def prepare_command(problem: Problem, solver: int, options: str, bias: float) ->
         with text.open("wb") as file:
             file.writelines(b"%s %s\n" % row for row in problem.data.text_rows())
 
-    def fit(tolerance: float, clock: Clock) -> Weights:
-        settings = f"-q -s {solver} -c {problem.c} -e {tolerance} {options}".split()
+    def fit(tolerance: float, clock: Clock) -> list[Weights]:
+        words = settings(solver, problem.c, tolerance, options).split()
         with clock:
-            done = subprocess.run([COMMAND, *settings, text, model], capture_output=True, text=True)
+            done = subprocess.run([COMMAND, *words, text, model], capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr.strip())
         numbers = model.read_text().partition("\nw\n")[2].split()
-        return to_weights(problem, np.array(numbers, dtype=np.float64), bias)
+        return [to_weights(problem, np.array(numbers, dtype=np.float64), bias)]
 
     return fit
 
@@ -90,12 +140,14 @@ def command_has_r() -> bool:
 def command_peers(problem: Problem, fits: list[Result]) -> list[Peer]:
     """The command's solvers, the one that did better in the library first."""
     peers = []
-    for solver, knob in KNOBS.items():
+    for solver in (PRIMAL, DUAL):
         variants = {
-            options: partial(prepare_command, problem, solver, options, bias)
+            options: partial(prepare_command, solver=solver, options=options, bias=bias)
             for options, bias in bias_options(problem, solver, command_has_r()).items()
         }
-        peers.append(Peer(f"{COMMAND} -s {solver}", knob, variants, f"liblinear -s {solver}"))
+        peers.append(
+            Peer(f"{COMMAND} -s {solver}", knob(solver), variants, f"liblinear -s {solver}")
+        )
     ranks = {
         fit.name: (0, fit.seconds) if fit.status is Status.ACCURATE else (1, fit.error or math.inf)
         for fit in fits

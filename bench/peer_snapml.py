@@ -1,14 +1,15 @@
 """Snap ML, which minimises Σ loss + regularizer·‖w‖²/2 in float32, intercept included."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from peer import Peer, can_be_dense
-from problem import Problem, Weights
+from peer import Peer, can_be_dense, each_class
+from problem import Problem, Vector, Weights
 from search import Iterations
-from worker import Clock, Fit
+from worker import Fit
 
 
 def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
@@ -26,7 +27,7 @@ def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
     if can_be_dense(problem.data, min_density=0.3):
         x = single.toarray(order="C" if dual else "F")
 
-    def fit(epochs: float, clock: Clock) -> Weights:
+    def train(y: Vector, epochs: float) -> object:
         model = LogisticRegression(
             regularizer=1 / problem.c,
             dual=dual,
@@ -36,21 +37,24 @@ def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
             tol=0.0,
             n_jobs=threads,
         )
-        with clock:
-            model.fit(x, problem.data.y)
+        model.fit(x, y)
+        return model
+
+    def read(model: Any) -> Weights:
         w = model.coef_[0].astype(np.float64)
         if add_column:
             return Weights(w[:-1], scaling * float(w[-1]))
         return Weights(w, scaling * float(model.intercept_[0]))  # it is reported unscaled
 
-    return fit
+    return each_class(problem, problem.data.signs, train, read)
 
 
 def peer(problem: Problem, dual: bool, threads: int) -> Peer:
-    variants = {"": partial(prepare, problem, dual, threads, 1)}
+    solver = partial(prepare, dual=dual, threads=threads)
+    variants = {"": partial(solver, scaling=1)}
     if problem.intercept:
         variants = {
-            f"intercept_scaling={scaling:g}": partial(prepare, problem, dual, threads, scaling)
+            f"intercept_scaling={scaling:g}": partial(solver, scaling=scaling)
             for scaling in problem.scalings
         }
     name = f"snapml {'dual' if dual else 'primal'} n_jobs={threads}"

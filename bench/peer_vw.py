@@ -40,18 +40,18 @@ def prepare(problem: Problem, bfgs: bool) -> Fit:
         # Without --predict_only_model the shrinkage is never folded into the weights.
         options += ["--sgd", "--predict_only_model", "--l2", str(1 / (problem.c * rows))]
 
-    def fit(passes: float, clock: Clock) -> Weights:
+    def fit(passes: float, clock: Clock) -> list[Weights]:
         count = max(int(passes), 2 if bfgs else 1)  # --bfgs refuses a single pass
         with clock:
             model = Workspace(arg_list=[*common, *options, "--passes", str(count)])
         w = np.array([model.get_weight(slot) for slot in slots])
         b = model.get_weight(constant) if problem.intercept else 0.0
         model.finish()
-        return Weights(w, b)
+        return [Weights(w, b)]
 
     return fit
 
 
-def peer(problem: Problem, bfgs: bool) -> Peer:
+def peer(bfgs: bool) -> Peer:
     name = "vw --bfgs" if bfgs else "vw --sgd"
-    return Peer(name, Iterations("--passes ", 3), {"": partial(prepare, problem, bfgs)})
+    return Peer(name, Iterations("--passes ", 3), {"": partial(prepare, bfgs=bfgs)})

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from peer import Peer, Result, Status, fastest
 from problem import Problem
@@ -16,6 +17,7 @@ from worker import FitError, Worker
 MIN_GIVE_UP_SECONDS = 0.5
 DIVERGED = 1e300  # the error of weights whose objective is not a number
 CUT_OFF = 1.5  # times the point of giving up
+FOLD_SHARE = 1 / 3  # of the point of giving up, for a search on one fold
 CONTENDER = 1.2  # times the leader's time; a peer within it is timed again
 
 
@@ -30,7 +32,7 @@ def describe(peer: Peer, variant: str, value: float) -> str:
 @dataclass(frozen=True)
 class Race:
     problem: Problem
-    optimum: float
+    optima: Sequence[float]  # of its parts
     repeats: int
     patience: float
     max_seconds: float
@@ -62,7 +64,7 @@ class Race:
         results: list[Result] = []
         for variant in peer.variants:
             try:
-                result = self.tune_variant(peer, variant, knob, self.give_up(rivals))
+                result = self.tune_variant(peer, variant, knob, rivals)
             except (ImportError, OSError, FitError) as error:
                 return not_run(peer, error)
             results.append(result)
@@ -72,13 +74,42 @@ class Race:
         best = fastest(results) or min(results, key=lambda result: result.error or math.inf)
         return replace(best, trials={r.variant: r.trials[r.variant] for r in results})
 
-    def tune_variant(self, peer: Peer, variant: str, knob: Knob, give_up: float) -> Result:
-        with closing(Worker(peer.variants[variant](), self.problem.threads)) as worker:
+    def start(self, peer: Peer, variant: str) -> Worker[float]:
+        fit = peer.variants[variant](self.problem)
+        return Worker(
+            lambda value, clock: self.problem.error(fit(value, clock), self.optima),
+            self.problem.threads_per_class,
+        )
+
+    def too_loose_on_one_fold(
+        self, peer: Peer, variant: str, knob: Knob, give_up: float
+    ) -> Trial | None:
+        """The tightest such setting that a search finds, at a fraction of the full one's cost."""
+        race = replace(self, problem=replace(self.problem, first_fold_only=True))
+        give_up *= FOLD_SHARE
+        with closing(race.start(peer, variant)) as worker:
+            attempt = partial(race.attempt, worker, peer, variant, limit=CUT_OFF * give_up)
+            trials = search(attempt, knob, give_up, hasty=False)
+        return next((trial for trial in reversed(trials) if trial.too_loose), None)
+
+    def tune_variant(self, peer: Peer, variant: str, knob: Knob, rivals: list[Result]) -> Result:
+        give_up = self.give_up(rivals)
+        loose = None
+        if self.problem.task.folds and (
+            loose := self.too_loose_on_one_fold(peer, variant, knob, give_up)
+        ):
+            knob = replace(knob, start=loose.value)
+        with closing(self.start(peer, variant)) as worker:
 
             def attempt(value: float) -> Trial:
-                return self.attempt(worker, peer, variant, value, CUT_OFF * give_up)
+                if not (loose and value == loose.value):
+                    return self.attempt(worker, peer, variant, value, CUT_OFF * give_up)
+                # Known to be inaccurate, so even a fit that is cut off bounds the time.
+                trial = self.attempt(worker, peer, variant, value, give_up)
+                return replace(trial, error=trial.error or loose.error)
 
-            trials = search(attempt, knob, give_up)
+            # Without a leader, the ratio rests on the bounds, so they must be run out in full.
+            trials = search(attempt, knob, give_up, hasty=fastest(rivals) is not None)
         if found := loosest_accurate(trials):
             status, seconds = Status.ACCURATE, found.seconds
         else:
@@ -92,7 +123,7 @@ class Race:
     def repeat(self, peer: Peer, result: Result) -> Result:
         variant = result.variant
         try:
-            with closing(Worker(peer.variants[variant](), self.problem.threads)) as worker:
+            with closing(self.start(peer, variant)) as worker:
                 runs = [
                     self.attempt(worker, peer, variant, result.value, math.inf)
                     for _ in range(self.repeats - 1)
@@ -106,14 +137,18 @@ class Race:
         return replace(result, seconds=seconds, trials=trials)
 
     def attempt(
-        self, worker: Worker, peer: Peer, variant: str, value: float, limit: float
+        self, worker: Worker[float], peer: Peer, variant: str, value: float, limit: float
     ) -> Trial:
-        trial = Trial(value, limit, None)
+        trial = Trial(value, limit, None, self.problem.task.target)
         if answer := worker.run(value, limit):
-            error = self.problem.objective(answer[1]) / self.optimum - 1
-            trial = Trial(value, answer[0], error if math.isfinite(error) else DIVERGED)
+            seconds, error = answer
+            trial = replace(
+                trial, seconds=seconds, error=error if math.isfinite(error) else DIVERGED
+            )
         outcome = "cut off" if trial.error is None else f"error {trial.error:.1e}"
-        setting = describe(peer, variant, value)
+        setting = describe(peer, variant, value) + (
+            ", one fold" if self.problem.first_fold_only else ""
+        )
         progress(f"  {peer.name} {setting}: {trial.seconds:.3f} s, {outcome}")
         return trial
 

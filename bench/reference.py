@@ -1,26 +1,36 @@
-"""The optimum that errors are measured from. Passel has no part in finding it."""
+"""The optima that errors are measured from. None of them rests on what Passel claims."""
 
 import csv
+import json
 import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 import peer_sklearn
 from peer import FEW_FEATURES, can_be_dense
-from problem import BenchError, Problem, Weights
-from search import TARGET
+from problem import BenchError, Part, Problem, Vector, Weights
 from sets import fingerprint
+from tasks import LOGISTIC
 from worker import Worker
+
+EXACTNESS = 0.01  # of the target error
+MAX_NEWTON_STEPS = 30
 
 
 def published(problem: Problem, table: Path) -> float | None:
     """The problem's row in an optima.tsv, if it has one."""
-    if not table.exists():
+    if not table.exists() or len(problem.parts) > 1:
         return None
-    wanted = (problem.data.name, "logistic", "yes" if problem.intercept else "no", problem.c, 0)
+    task, mode = problem.task, "yes" if problem.intercept else "no"
+    wanted = (problem.data.name, task.loss, mode, problem.c, task.l1_ratio)
     with table.open(newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             numbers = float(row["c"]), float(row["l1_ratio"])
@@ -29,35 +39,82 @@ def published(problem: Problem, table: Path) -> float | None:
     return None
 
 
-def gradient_bound(problem: Problem, weights: Weights) -> float:
+def logistic_gradient(
+    problem: Problem, part: Part, weights: Weights
+) -> tuple[Vector, float, Vector]:
+    """In w and in b, and the chance that each row is given the wrong label."""
+    wrong = expit(-problem.margins(part, weights)) * part.counted
+    slopes = -part.c * part.y * wrong
+    return problem.data.x.T @ slopes + weights.w, slopes.sum() if problem.intercept else 0, wrong
+
+
+def gradient_bound(problem: Problem, part: Part, weights: Weights) -> float:
     """‖gradient‖²/2, which bounds the excess objective in w and estimates it in b."""
-    x, y = problem.data.x, problem.data.y
-    slopes = -problem.c * y * expit(-problem.data.margins(weights))
-    in_b = slopes.sum() if problem.intercept else 0
-    return float(np.square(x.T @ slopes + weights.w).sum() + in_b**2) / 2
+    in_w, in_b, _ = logistic_gradient(problem, part, weights)
+    return float(np.square(in_w).sum() + in_b**2) / 2
 
 
-def solve(problem: Problem) -> float:
-    few = problem.data.x.shape[1] <= FEW_FEATURES
-    dense = few and can_be_dense(problem.data, min_density=0.1)
-    solver = "newton-cholesky" if few else "newton-cg"
-    fit = peer_sklearn.prepare(problem, "tol", dense, "float64", solver=solver)
+def from_scratch(problem: Problem) -> float:
+    """By scikit-learn: Newton's method, checked by the gradient, or else its LIBLINEAR."""
+    options: dict[str, object] = {"solver": "liblinear"} if problem.task.l1_ratio else {}
+    tolerances, dense = [1e-6], False
+    if is_smooth := problem.task is LOGISTIC:
+        few = problem.data.x.shape[1] <= FEW_FEATURES
+        tolerances, dense = [1e-10, 1e-14], few and can_be_dense(problem.data, min_density=0.1)
+        options = {"solver": "newton-cholesky" if few else "newton-cg"}
+    fit = peer_sklearn.prepare(problem, "tol", dense, "float64", **options)
+    [part] = problem.parts
     with closing(Worker(fit, problem.threads)) as worker:
-        for tolerance in (1e-10, 1e-14):
+        for tolerance in tolerances:
             answer = worker.run(tolerance, math.inf)
             assert answer, "a fit without a limit is never cut off"
-            objective = problem.objective(answer[1])
-            if gradient_bound(problem, answer[1]) <= TARGET / 100 * objective:
+            [weights] = answer[1]
+            objective = problem.objective(part, weights)
+            allowed = EXACTNESS * problem.task.target * objective
+            if not is_smooth or gradient_bound(problem, part, weights) <= allowed:
                 return objective
-    raise BenchError(f"{problem.data.name}: no reference solve converged; add a row to optima.tsv")
+    raise no_reference(problem)
 
 
-def solved(problem: Problem, cache: Path) -> float:
+def no_reference(problem: Problem) -> BenchError:
+    return BenchError(f"{problem.data.name}: no reference solve converged")
+
+
+def hessian_of(problem: Problem, curvatures: Vector) -> "LinearOperator[np.float64]":
+    x = problem.data.x
+    shape = x.shape[1], x.shape[1]
+    return LinearOperator(shape, lambda v: v + x.T @ (curvatures * (x @ v)), dtype=np.float64)
+
+
+def polished(problem: Problem, part: Part, start: Weights) -> float:
+    """Newton steps, with no intercept, until the gradient proves the optimum from any start."""
+    w = start.w
+    for _ in range(MAX_NEWTON_STEPS):
+        objective = problem.objective(part, Weights(w))
+        gradient, _, wrong = logistic_gradient(problem, part, Weights(w))
+        allowed = math.sqrt(2 * EXACTNESS * problem.task.target * objective)
+        if np.linalg.norm(gradient) <= allowed:
+            return objective
+        hessian = hessian_of(problem, part.c * wrong * (1 - wrong))
+        step = cg(hessian, gradient, atol=0.8 * allowed)[0]
+        while problem.objective(part, Weights(w - step)) > objective:
+            step /= 2
+        w = w - step
+    raise no_reference(problem)
+
+
+def solved(problem: Problem, starts: Sequence[Weights], cache: Path) -> list[float]:
+    """The optimum of each part. Where there are many, solving them from scratch takes too long."""
     mode = "intercept" if problem.intercept else "plain"
-    path = cache / f"{fingerprint(problem.data.path)}-{problem.c}-{mode}.optimum"
+    path = cache / f"{fingerprint(problem.data.path)}-{problem.task.name}-{problem.c}-{mode}.optima"
     if not path.exists():
-        path.write_text(repr(solve(problem)))
-    return float(path.read_text())
+        if len(problem.parts) == 1:
+            optima = [from_scratch(problem)]
+        else:
+            with ThreadPoolExecutor(problem.threads) as pool, threadpool_limits(1):
+                optima = list(pool.map(partial(polished, problem), problem.parts, starts))
+        path.write_text(json.dumps(optima))
+    return list(json.loads(path.read_text()))
 
 
 def scalings(intercept: float, optimum: float, optimum_without: float) -> tuple[float, ...]:
@@ -67,7 +124,7 @@ def scalings(intercept: float, optimum: float, optimum_without: float) -> tuple[
     the true optimum, and slows the solver. Take the best objective for each b as a parabola of
     curvature h: the peer then misses the optimum by gain/(1 + hB²)².
     """
-    gain, allowed = optimum_without - optimum, TARGET / 4 * optimum
+    gain, allowed = optimum_without - optimum, LOGISTIC.target / 4 * optimum
     least = 1.0
     if gain > allowed:
         squared = (math.sqrt(gain / allowed) - 1) * intercept**2 / (2 * gain)

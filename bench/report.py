@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import verdict
-from peer import Result, Status, fastest
-from search import TARGET
+from peer import Result, Status
 from verdict import Case, Verdict
 
 
@@ -32,28 +31,42 @@ def mode(case: Case) -> str:
 
 
 def judged(outcome: Verdict) -> list[str]:
-    return ["-" if outcome.ratio is None else f"{outcome.ratio:.1f}x", str(outcome)]
+    more = "more than " if outcome.is_bound else ""
+    return ["-" if outcome.ratio is None else f"{more}{outcome.ratio:.1f}x", str(outcome)]
+
+
+def peer_time(result: Result) -> str:
+    times = {
+        Status.ACCURATE: duration(result.seconds),
+        Status.TOO_SLOW: f"more than {duration(result.seconds)}",
+    }
+    return times.get(result.status, result.status.value)
 
 
 def versus(case: Case, seconds: float, peers: list[Result], outcome: Verdict) -> list[str]:
-    leader = fastest(peers)
-    rival = [leader.name, duration(leader.seconds)] if leader else ["-", "-"]
+    leader = verdict.to_beat(case, peers)
+    rival = [leader.name, peer_time(leader)] if leader else ["-", "-"]
     return [case.name, mode(case), duration(seconds), *rival, *judged(outcome)]
 
 
+def fit_row(case: Case) -> list[str]:
+    task = case.task
+    compared = versus(case, case.passel.fit_seconds, case.fits, verdict.fit_verdict(case))
+    return [task.name, f"{task.target:g}", *compared, f"{task.goal:g}x"]
+
+
 def fit_table(cases: list[Case]) -> str:
-    rows = []
-    for intercept in (True, False):
-        if group := [case for case in cases if case.intercept == intercept]:
-            rows += [versus(c, c.passel.fit_seconds, c.fits, verdict.fit_verdict(c)) for c in group]
-            mean = judged(verdict.mean_verdict(group))
-            rows.append(["geometric mean", mode(group[0]), "", "", "", *mean])
-    return table(
-        f"Fit to {TARGET:g} of the optimum "
-        f"(goal: {verdict.FIT_GOAL}x on each set, {verdict.MEAN_GOAL}x in the mean)",
-        ["Set", "Intercept", "Passel", "Fastest peer", "Its time", "Ratio", "Verdict"],
-        rows,
-    )
+    groups: dict[tuple[float, bool], list[Case]] = {}
+    for case in sorted(cases, key=lambda case: (-case.task.mean_goal, not case.intercept)):
+        groups.setdefault((case.task.mean_goal, case.intercept), []).append(case)
+    rows: list[list[str]] = []
+    for (mean_goal, _), group in groups.items():
+        rows += map(fit_row, group)
+        if mean_goal:
+            mean = [*judged(verdict.mean_verdict(group)), f"{mean_goal:g}x"]
+            rows.append(["geometric mean", "", "", mode(group[0]), "", "", "", *mean])
+    compared = ["Set", "Intercept", "Passel", "Fastest peer", "Its time", "Ratio", "Verdict"]
+    return table("Fit", ["Row", "Accuracy", *compared, "Goal"], rows)
 
 
 def command_table(cases: list[Case]) -> str:
@@ -85,20 +98,16 @@ def memory_table(cases: list[Case]) -> str:
 
 
 def peer_row(result: Result) -> list[str]:
-    times = {
-        Status.ACCURATE: duration(result.seconds),
-        Status.TOO_SLOW: f"> {duration(result.seconds)}",
-    }
     error = "-" if result.error is None else f"{result.error:.1e}"
-    return [result.name, times.get(result.status, result.status.value), error, result.note]
+    return [result.name, peer_time(result), error, result.note]
 
 
 def detail_table(case: Case) -> str:
     run = case.passel
-    setting = f"--tol {TARGET:g} ({run.passes:.1f} passes, gap {run.gap:.1e})"
+    setting = f"--tol {case.task.target:g} ({run.passes:.1f} passes, gap {run.gap:.1e})"
     return table(
-        f"{case.name}, {'with' if case.intercept else 'no'} intercept: "
-        f"optimum {case.optimum:.10g} ({case.optimum_source})",
+        f"{case.task.name} on {case.name}, C {case.c:g}, {'with' if case.intercept else 'no'} "
+        f"intercept: optimum {case.optimum:.10g} ({case.optimum_source})",
         ["Solver", "Time", "Error", "Setting"],
         [
             ["passel", duration(run.fit_seconds), f"{run.error:.1e}", setting],
@@ -109,5 +118,7 @@ def detail_table(case: Case) -> str:
 
 def render(setup: Mapping[str, object], cases: list[Case]) -> str:
     heading = plain(", ".join(f"{key}: {value}" for key, value in setup.items())) + "\n"
-    summaries = [fit_table(cases), command_table(cases), memory_table(cases)]
+    summaries = [fit_table(cases)]
+    if whole := [case for case in cases if case.task.whole_command]:
+        summaries += [command_table(whole), memory_table(whole)]
     return "\n".join([heading, *summaries, *map(detail_table, cases)])

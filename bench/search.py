@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-TARGET = 1e-6
-AIM = 0.7 * TARGET
-# Time goes about as the logarithm of the error, so a looser setting would save under 5%.
-CLOSE_ENOUGH = TARGET / 2
+# These three are multiples of the target error.
+AIM = 0.7
+# Time goes about as the logarithm of the error, so a looser setting would save about 5%.
+CLOSE_ENOUGH = 0.5
 # From this far off, neither precision nor the intercept's penalty is what holds a solver back.
-FAR_OFF = 100 * TARGET
+FAR_OFF = 100
 MAX_RUNGS = 20
 MAX_NARROWINGS = 5
 MAX_CUT_OFFS = 2
@@ -22,10 +22,11 @@ class Trial:
     value: float
     seconds: float
     error: float | None  # relative to the optimum; None if the fit was cut off
+    target: float
 
     @property
     def accurate(self) -> bool:
-        return self.error is not None and self.error <= TARGET
+        return self.error is not None and self.error <= self.target
 
     @property
     def too_loose(self) -> bool:
@@ -34,7 +35,7 @@ class Trial:
     @property
     def digits_short(self) -> float:
         """How many decimal digits lie between the error and the aim; negative past it."""
-        return math.log10(max(self.error or 0, 1e-12) / AIM)
+        return math.log10(max(self.error or 0, 1e-12) / (AIM * self.target))
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,11 @@ def outpaced(loose: list[Trial], give_up: float) -> bool:
         return False
     before, after = loose[-2:]
     spent = after.seconds - before.seconds
-    if (after.error or 0) < FAR_OFF or after.seconds < give_up / 4 or spent < after.seconds / 3:
+    if (
+        (after.error or 0) < FAR_OFF * after.target
+        or after.seconds < give_up / 4
+        or spent < after.seconds / 3
+    ):
         return False
     pace = (before.digits_short - after.digits_short) / spent
     return pace * (2 * give_up - after.seconds) < after.digits_short
@@ -111,9 +116,11 @@ def between(loose: Trial, tight: Trial, knob: Knob) -> float:
     return value if is_new else knob.rounded(math.sqrt(loose.value * tight.value))
 
 
-def next_value(loose: list[Trial], tight: Trial | None, knob: Knob, give_up: float) -> float | None:
+def next_value(
+    loose: list[Trial], tight: Trial | None, knob: Knob, give_up: float, hasty: bool
+) -> float | None:
     """`loose` holds the inaccurate trials; `tight` is the loosest accurate or cut-off one."""
-    if tight and tight.accurate and (tight.error or 0) >= CLOSE_ENOUGH:
+    if tight and tight.accurate and (tight.error or 0) >= CLOSE_ENOUGH * tight.target:
         return None
     if not loose:
         return knob.looser(tight) if tight else knob.start
@@ -122,22 +129,25 @@ def next_value(loose: list[Trial], tight: Trial | None, knob: Knob, give_up: flo
         # A peer that is known to be behind needs less exact a time.
         if last.seconds >= (0.7 if last.seconds >= give_up else 0.95) * tight.seconds:
             return None
-    elif last.seconds >= give_up or stalled(loose) or outpaced(loose, give_up):
+    elif last.seconds >= give_up or stalled(loose) or (hasty and outpaced(loose, give_up)):
         return None
     return between(last, tight, knob) if tight else knob.tighter(last, give_up)
 
 
-def search(attempt: Callable[[float], Trial], knob: Knob, give_up: float) -> list[Trial]:
+def search(
+    attempt: Callable[[float], Trial], knob: Knob, give_up: float, hasty: bool = True
+) -> list[Trial]:
     """Bracket the loosest accurate setting, then narrow the bracket. Returns every trial.
 
     Tighter settings only take longer, so an inaccurate fit of `give_up` seconds ends the search.
+    A `hasty` search also ends once the pace shows that it would come to that.
     """
     trials: list[Trial] = []
     loose: list[Trial] = []
     tight: Trial | None = None
     narrowings = 0
     while len(trials) < MAX_RUNGS and narrowings < MAX_NARROWINGS:
-        value = next_value(loose, tight, knob, give_up)
+        value = next_value(loose, tight, knob, give_up, hasty)
         if value is None or any(trial.value == value for trial in trials):
             break
         narrowings += bool(loose and tight)

@@ -12,8 +12,9 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from problem import BenchError
+from tasks import LOGISTIC
 
-DEFAULT_SETS = ("news", "flights", "fashion")
+DEFAULT_SETS = tuple(LOGISTIC.sets)
 OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
     ".xz": lzma.LZMAFile,
     ".bz2": bz2.BZ2File,
@@ -40,12 +41,14 @@ def find(name: str, folder: Path | None) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def choose(names: Sequence[str], folder: Path | None, cache: Path) -> list[Path]:
+def choose(
+    names: Sequence[str], folder: Path | None, cache: Path, defaults: Sequence[str] = DEFAULT_SETS
+) -> list[Path]:
     if folder and not folder.is_dir():
         raise BenchError(f"{folder} is not a folder")
     if not names and not folder:
         return [build_flights(cache)]
-    found = {name: find(name, folder) for name in names or DEFAULT_SETS}
+    found = {name: find(name, folder) for name in names or defaults}
     paths = [path for path in found.values() if path]
     if not paths or (names and len(paths) < len(found)):
         missing = ", ".join(name for name, path in found.items() if not path)

@@ -3,16 +3,19 @@
 import json
 import shutil
 import statistics
+import struct
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from problem import BenchError, Problem, Weights
-from search import TARGET
 
+CHECKSUM_BYTES = 8
 STOPPED_SHORT = 3  # the exit status with which Passel still writes its best model
 
 
@@ -42,41 +45,70 @@ def planned_cpus(passel: Path, threads: int | None) -> set[int]:
     return set(json.loads(call(passel, "topology", "--json", *options))["worker_cpus"])
 
 
-def parse_weights(tsv: str, columns: int) -> Weights:
-    w, b = np.zeros(columns), 0.0
-    for line in tsv.splitlines()[1:]:
-        feature, weight = line.split("\t")
-        if feature == "intercept":
-            b = float(weight)
-        else:
-            w[int(feature)] = float(weight)
-    return Weights(w, b)
+def decode_indices(section: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """The section holds the number of indices skipped before each, in LEB128."""
+    firsts = np.flatnonzero(np.concatenate([[True], section < 128])[:-1])
+    places = np.arange(len(section)) - np.repeat(firsts, np.diff(firsts, append=len(section)))
+    skipped = np.add.reduceat((section & 127).astype(np.int64) << 7 * places, firsts)
+    return np.asarray(np.cumsum(skipped + 1) - 1, dtype=np.int64)
 
 
-def run_once(passel: Path, problem: Problem, optimum: float) -> PasselRun:
-    model, usage = problem.scratch / "passel.model", problem.scratch / "passel.usage"
+def read_model(path: Path, columns: int) -> list[Weights]:
+    """Straight from the file, as docs/formats.md has it: fifty exports would take a minute."""
+    content = path.read_bytes()
+    classes, features, index_bytes = struct.unpack_from("<3q", content, 16)
+    shape = classes if classes > 2 else 1, features + 1
+    indices_at = len(content) - CHECKSUM_BYTES - index_bytes
+    count = shape[0] * shape[1]
+    vectors = np.frombuffer(content, "<f8", count, indices_at - 8 * count).reshape(shape)
+    w = np.zeros((shape[0], columns))
+    w[:, decode_indices(np.frombuffer(content, np.uint8, index_bytes, indices_at))] = vectors[
+        :, :-1
+    ]
+    return [Weights(*pair) for pair in zip(w, map(float, vectors[:, -1]), strict=True)]
+
+
+def arguments(problem: Problem) -> tuple[list[str | Path], list[Path]]:
+    """Those of the command, and the models that it will write, in the order of the parts."""
+    task, scratch = problem.task, problem.scratch
+    common: list[str | Path] = [problem.data.path, "--json", "--tol", str(task.target)]
+    common += [] if problem.intercept else ["--no-intercept"]
+    common += [] if task.loss == "logistic" else ["--loss", task.loss]
+    common += ["--l1-ratio", str(task.l1_ratio)] if task.l1_ratio else []
+    if not task.folds:
+        model = scratch / "passel.model"
+        return ["train", *common, "-c", str(problem.c), "-o", model], [model]
+    np.savetxt(folds := scratch / "folds.txt", problem.fold_of + 1, "%d")
+    grid = ",".join(map(str, problem.path))
+    return ["cv", *common, "--fold-file", folds, "--c-values", grid, "--save-fits", scratch], [
+        scratch / f"fold-{fold + 1}-c-{step + 1}.model"
+        for fold in range(task.folds)
+        for step in range(task.path_length)
+    ]
+
+
+def run_once(passel: Path, problem: Problem, judge: Callable[[list[Weights]], float]) -> PasselRun:
+    words, models = arguments(problem)
+    usage = problem.scratch / "passel.usage"
     # A child's peak starts at its parent's size, so the parent has to be small: GNU time.
     gnu_time = shutil.which("time")
     meter = [gnu_time, "-f", "%M", "-o", str(usage)] if gnu_time else []
-    options = f"--tol {TARGET} --json -c {problem.c}".split()
-    options += [] if problem.intercept else ["--no-intercept"]
 
     start = time.perf_counter()
-    output = call(*meter, passel, "train", problem.data.path, "-o", model, *options)
+    output = call(*meter, passel, *words)
     seconds = time.perf_counter() - start
 
     said = json.loads(output)
-    tsv = call(passel, "export", model, "--format", "tsv")
-    weights = parse_weights(tsv, problem.data.x.shape[1])
+    fits = [fit for model in models for fit in read_model(model, problem.data.x.shape[1])]
     return PasselRun(
         fit_seconds=said["fit_seconds"],
         read_seconds=said["read_seconds"],
         command_seconds=seconds,
         passes=said["passes"],
         gap=said["gap"],
-        error=problem.objective(weights) / optimum - 1,
+        error=judge(fits),
         peak_bytes=1024 * int(usage.read_text().split()[-1]) if gnu_time else None,
-        intercept=weights.b,
+        intercept=fits[0].b,
     )
 
 

@@ -4,29 +4,30 @@ import statistics
 from dataclasses import asdict, dataclass
 
 from peer import Result, Status, fastest
-from search import TARGET
 from subject import PasselRun
+from tasks import Task
 
-FIT_GOAL = 3
-MEAN_GOAL = 6
 COMMAND_GOAL = 5
 MET = "met"
 
 
 @dataclass(frozen=True)
 class Case:
-    """Everything measured on one set in one intercept mode."""
+    """Everything measured for one task on one set, in one intercept mode."""
 
+    task: Task
     name: str
+    c: float
     intercept: bool
     rows: int
     features: int
     nonzeros: int
-    optimum: float
+    optimum: float  # summed over the fits
     optimum_source: str
     passel: PasselRun
     fits: list[Result]
     commands: list[Result]
+    cap: float  # the time at which even a peer without a rival was stopped
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Verdict:
     ratio: float | None
     goal: float
     obstacle: str = ""  # why the ratio cannot count, whatever its size
+    is_bound: bool = False  # the true ratio is more than this
 
     def __str__(self) -> str:
         if self.obstacle or self.ratio is None:
@@ -41,21 +43,34 @@ class Verdict:
         return MET if self.ratio >= self.goal else "not met"
 
 
-def compare(case: Case, seconds: float, peers: list[Result], goal: float) -> Verdict:
+def to_beat(case: Case, peers: list[Result]) -> Result | None:
+    """The fastest peer; or if that is past the cap, the one that may be the fastest."""
     leader = fastest(peers)
-    ratio = leader.seconds / seconds if leader else None
+    if leader and leader.seconds <= case.cap:
+        return leader
+    open_ended = [peer for peer in peers if peer.status is Status.TOO_SLOW]
+    return min(
+        [leader, *open_ended] if leader else open_ended, key=lambda p: p.seconds, default=None
+    )
+
+
+def compare(case: Case, seconds: float, peers: list[Result], goal: float) -> Verdict:
+    rival, target = to_beat(case, peers), case.task.target
     errors = [case.passel.error, *(peer.error for peer in peers if peer.error is not None)]
     obstacles = {
-        "Passel was not accurate": not case.passel.error <= TARGET,
-        "the reference is above the optimum": min(errors) < -TARGET / 10,
+        "Passel was not accurate": not case.passel.error <= target,
+        "the reference is above the optimum": min(errors) < -target / 10,
         "a peer was not run": any(peer.status is Status.NOT_RUN for peer in peers),
-        "no peer was accurate": leader is None,
+        "no peer was accurate": rival is None,
     }
-    return Verdict(ratio, goal, next((text for text, holds in obstacles.items() if holds), ""))
+    obstacle = next((text for text, holds in obstacles.items() if holds), "")
+    if rival is None:
+        return Verdict(None, goal, obstacle)
+    return Verdict(rival.seconds / seconds, goal, obstacle, rival.status is Status.TOO_SLOW)
 
 
 def fit_verdict(case: Case) -> Verdict:
-    return compare(case, case.passel.fit_seconds, case.fits, FIT_GOAL)
+    return compare(case, case.passel.fit_seconds, case.fits, case.task.goal)
 
 
 def command_verdict(case: Case) -> Verdict:
@@ -66,7 +81,8 @@ def mean_verdict(cases: list[Case]) -> Verdict:
     verdicts = [fit_verdict(case) for case in cases]
     ratios = [verdict.ratio for verdict in verdicts if verdict.ratio]
     mean = statistics.geometric_mean(ratios) if len(ratios) == len(cases) else None
-    return Verdict(mean, MEAN_GOAL, next((v.obstacle for v in verdicts if v.obstacle), ""))
+    obstacle = next((verdict.obstacle for verdict in verdicts if verdict.obstacle), "")
+    return Verdict(mean, cases[0].task.mean_goal, obstacle, any(v.is_bound for v in verdicts))
 
 
 def memory_bound(case: Case) -> int:
@@ -82,12 +98,16 @@ def memory_verdict(case: Case) -> str:
 def record(case: Case) -> dict[str, object]:
     """The case and its verdicts, for JSON."""
     fit, command = fit_verdict(case), command_verdict(case)
-    return {
-        "fit_ratio": fit.ratio,
-        "fit_verdict": str(fit),
+    whole = {
         "command_ratio": command.ratio,
         "command_verdict": str(command),
         "memory_bound": memory_bound(case),
         "memory_verdict": memory_verdict(case),
+    }
+    return {
+        "fit_ratio": fit.ratio,
+        "fit_ratio_is_bound": fit.is_bound,
+        "fit_verdict": str(fit),
+        **(whole if case.task.whole_command else {}),
         **asdict(case),
     }

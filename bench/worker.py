@@ -10,10 +10,13 @@ import warnings
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from typing import Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from problem import Weights
+
+Answer = TypeVar("Answer")
 
 
 class FitError(Exception):
@@ -37,11 +40,14 @@ class Clock:
 
 
 # Trains at one tolerance or iteration count, with only the training inside `with clock`.
-Fit = Callable[[float, Clock], Weights]
+Fit = Callable[[float, Clock], list[Weights]]
 
 
-def serve(fit: Fit, threads: int, pipe: Connection, parent_end: Connection) -> None:
+def serve(
+    fit: Callable[[float, Clock], object], threads: int, pipe: Connection, parent_end: Connection
+) -> None:
     parent_end.close()
+    os.register_at_fork(after_in_child=pipe.close)  # or a fit's helpers would hide its death
     os.setpgid(0, 0)  # so that a command that the fit starts can be ended with it
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # peers chatter on stdout, where the tables go
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -50,30 +56,30 @@ def serve(fit: Fit, threads: int, pipe: Connection, parent_end: Connection) -> N
         while True:
             value, clock = pipe.recv()
             try:
-                weights = fit(value, clock)
-                pipe.send((clock.seconds, weights))
+                answer = fit(value, clock)
+                pipe.send((clock.seconds, answer))
             except Exception as error:
                 pipe.send(FitError(f"{type(error).__name__}: {error}"))
 
 
-class Worker:
+class Worker(Generic[Answer]):
     """A forked child that inherits the prepared data and stays warm between fits.
 
     The parent must never train: OpenMP hangs in the fork of a process that has used it.
     """
 
-    def __init__(self, fit: Fit, threads: int) -> None:
+    def __init__(self, fit: Callable[[float, Clock], Answer], threads: int) -> None:
         self.fit = fit
         self.threads = threads
         self.process: BaseProcess | None = None
 
-    def run(self, value: float, limit: float) -> tuple[float, Weights] | None:
-        """Seconds and weights, or None if the fit outlasted `limit`."""
+    def run(self, value: float, limit: float) -> tuple[float, Answer] | None:
+        """Seconds and the answer, or None if the fit outlasted `limit`."""
         if self.process is None:
             self.start()
         self.pipe.send((value, Clock(limit)))
         try:
-            answer: tuple[float, Weights] | FitError = self.pipe.recv()
+            answer: tuple[float, Answer] | FitError = self.pipe.recv()
         except EOFError:
             status = self.close()
             if status == -signal.SIGALRM:

@@ -7,7 +7,9 @@ import pytest
 
 from peer import Status
 from race import CUT_OFF, failure
-from search import TARGET, Iterations, Tolerance, Trial, loosest_accurate, search
+from search import Iterations, Tolerance, Trial, loosest_accurate, search
+
+TARGET = 1e-6
 
 
 def solver(seconds_to_target, steps_of, floor=0.0, limit=math.inf):
@@ -16,8 +18,8 @@ def solver(seconds_to_target, steps_of, floor=0.0, limit=math.inf):
     def attempt(value):
         share = steps_of(value) / 200
         if share * seconds_to_target > limit:
-            return Trial(value, limit, None)
-        return Trial(value, share * seconds_to_target, floor + TARGET**share)
+            return Trial(value, limit, None, TARGET)
+        return Trial(value, share * seconds_to_target, floor + TARGET**share, TARGET)
 
     return attempt
 
@@ -61,6 +63,6 @@ def test_a_peer_at_another_optimum_is_not_accurate():
 def test_settings_that_stop_at_the_same_step_are_no_stall():
     def attempt(tolerance):
         steps = 1 if tolerance > 0.2 else 2
-        return Trial(tolerance, steps, (2e-6 if steps == 1 else 9e-7) + tolerance * 1e-12)
+        return Trial(tolerance, steps, (2e-6 if steps == 1 else 9e-7) + tolerance * 1e-12, TARGET)
 
     assert loosest_accurate(search(attempt, Tolerance("", 1), give_up=100)).seconds == 2
