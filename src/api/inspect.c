@@ -38,7 +38,7 @@ static passel_status inspect_labels(const passel_machine *machine, const passel_
         return error->status;
     const double *labels = NULL;
     int64_t count = 0;
-    passel_status status = classes_find(&workers, data, scratch, &labels, &count, error);
+    passel_status status = classes_find(&workers, data, NULL, scratch, &labels, &count, error);
     team_stop(&workers);
     if (status != PASSEL_OK && status != PASSEL_BAD_DATA)
         return status;

@@ -3,12 +3,13 @@
 #include "base/error.h"
 #include "engine/classes.h"
 #include "engine/driver.h"
+#include "engine/initial.h"
 #include "engine/presets.h"
+#include "engine/row_weights.h"
 #include "io/label_order.h"
 #include "io/model.h"
 
 #include <math.h>
-#include <string.h>
 
 passel_options passel_default_options(void) {
     return (passel_options){.c = 1, .intercept = true, .tolerance = 1e-4};
@@ -31,13 +32,15 @@ static double class_deadline(const drive *job, int64_t classes_left) {
 static passel_status train_vectors(drive *job, const passel_data *data, passel_model *model,
                                    passel_report *report, passel_error *error) {
     certificate total = {0};
+    job->model = model;
     const rule *last_rule = job->chosen->first_rule;
     for (int64_t k = 0; k < model->vector_count; k++) {
-        job->label = model->labels[model->class_count - model->vector_count + k];
+        job->label = model->class_count > 0 ? model->labels[model_class_of(model, k)] : 0;
         job->task->deadline = class_deadline(job, model->vector_count - k);
         problem_set_class(job->task, data->label, job->label, model_vector(model, k));
+        const passel_model *initial = job->options->initial;
         drive_result result;
-        if (drive_class(job, &result, error))
+        if (drive_class(job, initial && initial_fill(job->task, initial, model, k), &result, error))
             return error->status;
         total.objective += result.proof.objective;
         total.excess += result.proof.excess;
@@ -81,27 +84,41 @@ static void describe_run(const drive *job, passel_report *report) {
 
 static passel_status make_model(const drive *job, const passel_data *data, passel_model **model,
                                 passel_error *error) {
+    problem *task = job->task;
     const double *labels = NULL;
     int64_t count = 0;
-    passel_status status =
-        classes_find(job->task->workers, data, &job->task->memory, &labels, &count, error);
-    if (status != PASSEL_OK)
-        return status;
+    if (task->loss != LOSS_SQUARED &&
+        classes_find(task->workers, data, task->row_weight, &task->memory, &labels, &count, error))
+        return error->status;
     *model = model_create(data->features, count);
     if (!*model)
         return FAIL_NO_MEMORY(error);
-    memcpy((*model)->labels, labels, count * sizeof *labels);
-    (*model)->c = job->options->c;
-    (*model)->has_intercept = job->options->intercept;
+    for (int64_t k = 0; k < count; k++)
+        (*model)->labels[k] = labels[k];
+    (*model)->loss = task->loss;
+    (*model)->c = task->c;
+    (*model)->l1_ratio = task->l1_ratio;
+    (*model)->has_intercept = task->intercept;
     return PASSEL_OK;
 }
 
-static passel_status order_rows(const drive *job, const passel_model *model, passel_data *data,
-                                passel_error *error) {
+/* Makes the model of zeros, and gives the rows their weights and their order. */
+static passel_status prepare_rows(const drive *job, passel_data *data, passel_model **model,
+                                  passel_error *error) {
     problem *task = job->task;
+    double *weights = NULL;
+    if (row_weights_make(task->workers, data, job->options, &task->memory, &weights, error))
+        return error->status;
+    task->row_weight = weights;
+    if (make_model(job, data, model, error))
+        return error->status;
+    const double *labels = (*model)->labels;
+    int64_t count = (*model)->class_count;
+    if (job->options->balanced &&
+        row_weights_balance(task->workers, data, job->options, labels, count, weights, error))
+        return error->status;
     if (job->options->shard_by_label)
-        *data =
-            data_by_label(task->workers, data, model->labels, model->class_count, &task->memory);
+        *data = data_by_label(task->workers, data, labels, count, weights, &task->memory);
     return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
@@ -122,15 +139,18 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     problem task = {.rows = &ordered.rows,
                     .kernels = method_kernels(options),
                     .workers = &workers,
+                    .loss = loss_named(options->loss),
                     .c = options->c,
+                    .l1_ratio = options->l1_ratio,
+                    .should_stop = options->should_stop,
+                    .stop_context = options->progress_context,
                     .intercept = options->intercept,
                     .tolerance = options->tolerance,
                     .seed = options->seed};
     sweeper sweep;
     method chosen = {0};
     drive job = {options, &task, &sweep, &chosen, start_time, .record = &(batch_record){0}};
-    bool failed = make_model(&job, data, model, error) ||
-                  order_rows(&job, *model, &ordered, error) || problem_start(&task, error) ||
+    bool failed = prepare_rows(&job, &ordered, model, error) || problem_start(&task, error) ||
                   sweep_start(&sweep, &task, sweep_affordable_copies(&task), error) ||
                   method_choose(&task, options, &chosen, error) ||
                   train_vectors(&job, &ordered, *model, report, error);

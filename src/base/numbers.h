@@ -2,6 +2,7 @@
 #define PASSEL_BASE_NUMBERS_H
 
 #include <stdint.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -11,6 +12,17 @@ static inline int64_t min_of(int64_t a, int64_t b) {
 
 static inline int64_t max_of(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+static inline int compare_doubles(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* Where `value` is among `count` ascending ones, or -1. */
+static inline int64_t place_of(double value, const double *sorted, int64_t count) {
+    const double *found = bsearch(&value, sorted, count, sizeof value, compare_doubles);
+    return found ? found - sorted : -1;
 }
 
 /* The integers in [begin, end). */

@@ -1,5 +1,5 @@
-/* For a rule that wanders: keeps its best weights and its best bound, says when the next proof is
- * due, and when the tolerance is out of reach. */
+/* The best weights that a run has kept, and the best bound on the optimum that it has proven. So no
+ * run ends worse than it began, however it is cut short. */
 #ifndef PASSEL_ENGINE_BEST_H
 #define PASSEL_ENGINE_BEST_H
 
@@ -7,21 +7,20 @@
 
 typedef struct {
     problem *task;
-    double *weights;
-    certificate proof;
-    int64_t due;         /* the epoch of the next proof */
-    int64_t next_review; /* doubles each time */
-    double gap_at_review;
+    double *weights; /* NULL for weights of 0 and the best intercept for them */
+    double objective;
+    double latest_objective; /* of the problem's own weights */
+    double bound;
+    arena memory;
 } best_so_far;
 
-/* Starts from weights of 0 and the best intercept for them. Check `memory->failed` afterwards. */
-best_so_far best_start(problem *task, arena *memory);
-/* Takes the proof of the problem's weights after `epochs`, and returns that of the best ones. */
-certificate best_offer(best_so_far *best, certificate proof, int64_t epochs);
-/* After a proof: whether the gap falls too slowly to reach the tolerance in a few thousand epochs.
- */
-bool best_is_hopeless(best_so_far *best, int64_t epochs);
-/* Puts the best weights in the problem. */
-void best_restore(const best_so_far *best);
+best_so_far best_start(problem *task);
+/* Takes the proof of the problem's weights, and returns that of them or the kept ones, whichever
+ * are better. */
+certificate best_offer(best_so_far *best, certificate proof);
+/* Copies the weights last offered, if they are better. */
+passel_status best_keep(best_so_far *best, passel_error *error);
+/* Puts the kept weights in the problem, if they are better. */
+void best_restore(best_so_far *best);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const passel_data *data;
+    const double *weights;
     label_set *sets;
     int set_count;
 } label_search;
@@ -23,8 +24,10 @@ static bool is_refused(const label_set *set) {
     return set->count > MAX_CLASSES || (set->count > 2 && set->fractional);
 }
 
-static void insert_labels(label_set *set, const double *label, span part) {
+static void insert_labels(label_set *set, const double *label, const double *weights, span part) {
     for (int64_t i = part.begin; i < part.end && !is_refused(set); i++) {
+        if (weights && weights[i] == 0)
+            continue;
         int64_t at = 0;
         for (int64_t left = set->count; left > 0; left /= 2)
             at += set->label[at + left / 2] < label[i] ? left - left / 2 : 0;
@@ -40,16 +43,17 @@ static void search_part(void *context, int worker) {
     const label_search *search = context;
     span rows = span_part((span){0, search->data->rows.count}, worker, search->set_count);
     label_set own = search->sets[worker];
-    insert_labels(&own, search->data->label, rows);
+    insert_labels(&own, search->data->label, search->weights, rows);
     search->sets[worker] = own;
 }
 
-static passel_status judge_labels(const char *name, const label_set *set, passel_error *error) {
+static passel_status judge_labels(const char *name, bool weighted, const label_set *set,
+                                  passel_error *error) {
     if (set->count == 1)
         return FAIL(
             error, PASSEL_BAD_DATA,
-            "%s: every row has the label %.15g; a classifier needs more than a single class", name,
-            set->label[0]);
+            "%s: every row%s has the label %.15g; a classifier needs more than a single class",
+            name, weighted ? " with a weight above 0" : "", set->label[0]);
     if (set->fractional && set->count > 2)
         return FAIL(error, PASSEL_BAD_DATA,
                     "%s: there are more than two labels and not all are whole numbers, so they are "
@@ -60,9 +64,10 @@ static passel_status judge_labels(const char *name, const label_set *set, passel
     return PASSEL_OK;
 }
 
-passel_status classes_find(const team *workers, const passel_data *data, arena *memory,
-                           const double **labels, int64_t *count, passel_error *error) {
-    label_search search = {data, ARENA_ARRAY(memory, label_set, workers->worker_count),
+passel_status classes_find(const team *workers, const passel_data *data, const double *weights,
+                           arena *memory, const double **labels, int64_t *count,
+                           passel_error *error) {
+    label_search search = {data, weights, ARENA_ARRAY(memory, label_set, workers->worker_count),
                            workers->worker_count};
     /* A worker's rows bound its labels; the first set takes in all the others. */
     int64_t most = min_of(data->rows.count, MAX_CLASSES) + 1;
@@ -76,8 +81,8 @@ passel_status classes_find(const team *workers, const passel_data *data, arena *
     team_run(workers, search_part, &search);
     label_set *all = search.sets;
     for (int k = 1; k < search.set_count; k++)
-        insert_labels(all, search.sets[k].label, (span){0, search.sets[k].count});
+        insert_labels(all, search.sets[k].label, NULL, (span){0, search.sets[k].count});
     *labels = all->label;
     *count = all->count;
-    return judge_labels(data->name, all, error);
+    return judge_labels(data->name, weights != NULL, all, error);
 }

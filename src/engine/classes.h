@@ -6,8 +6,10 @@
 
 enum { MAX_CLASSES = 65536 };
 
-/* The distinct labels, ascending, in `memory`. Refuses labels that are not classes. */
-passel_status classes_find(const team *workers, const passel_data *data, arena *memory,
-                           const double **labels, int64_t *count, passel_error *error);
+/* The distinct labels of the rows that weigh anything, ascending, in `memory`. `weights` may be
+ * NULL. Refuses labels that are not classes. */
+passel_status classes_find(const team *workers, const passel_data *data, const double *weights,
+                           arena *memory, const double **labels, int64_t *count,
+                           passel_error *error);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct {
     const method *chosen;
     double start_time;
     double label;
+    const passel_model *model;
     batch_record *record;
 } drive;
 
@@ -23,7 +24,8 @@ typedef struct {
 } drive_result;
 
 double drive_passes(const problem *task);
-/* Solves the problem for the class that it is set to, and leaves the weights in it. */
-passel_status drive_class(const drive *job, drive_result *result, passel_error *error);
+/* Solves the problem for the class that it is set to, and leaves the weights in it. With `warm` it
+ * starts from those that are there, if they beat none. */
+passel_status drive_class(const drive *job, bool warm, drive_result *result, passel_error *error);
 
 #endif

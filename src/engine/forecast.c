@@ -3,7 +3,6 @@
 #include "engine/forecast.h"
 
 #include "solvers/curvature.h"
-#include "solvers/logistic.h"
 
 static double epochs_for(const problem *task, double stiffness) {
     double digits = fmin(12, fmax(2, -log10(task->tolerance)));
@@ -21,7 +20,7 @@ static double shared_sweep_cost(const problem *task) {
 passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
                              rule_forecast *forecast, passel_error *error) {
     const sparse_rows *rows = task->rows;
-    double stiffness = task->c * TYPICAL_CURVATURE * scale.squared_norm;
+    double stiffness = task->c * problem_typical_curvature(task) * scale.squared_norm;
     double epoch_cost = (double)(rows_nonzeros(rows) + 60 * rows->count) +
                         (double)rows->column_count * seating->replica_count;
     int movers =

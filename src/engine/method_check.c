@@ -3,6 +3,7 @@
 #include "engine/links.h"
 #include "engine/method.h"
 #include "engine/presets.h"
+#include "engine/row_weights.h"
 #include "numa/machine.h"
 
 #include <stdio.h>
@@ -29,12 +30,14 @@ static void list_choice(char *list, size_t size, const char *name) {
 }
 
 static passel_status check_names(const passel_options *options, passel_error *error) {
-    char methods[256] = "", schedules[256] = "auto";
+    char methods[256] = "", schedules[256] = "auto", losses[256] = "";
+    for (int k = 0; k < LOSS_COUNT; k++)
+        list_choice(losses, sizeof losses, LOSSES[k].name);
     for (int k = 0; preset_name(k); k++)
         list_choice(methods, sizeof methods, preset_name(k));
     for (int k = 0; k < SCHEDULE_COUNT; k++)
         list_choice(schedules, sizeof schedules, SCHEDULE_NAMES[k]);
-    if (check_choice("loss", options->loss, "logistic", error) ||
+    if (check_choice("loss", options->loss, losses, error) ||
         check_choice("method", options->method, methods, error) ||
         check_choice("rule", options->rule, "auto, dual, newton, sgd", error) ||
         check_choice("schedule", options->schedule, schedules, error) ||
@@ -51,6 +54,9 @@ static passel_status check_numbers(const passel_layout *layout, const passel_opt
                                    passel_error *error) {
     if (!(options->c >= 1e-20 && options->c <= 1e20))
         return FAIL(error, PASSEL_BAD_USAGE, "C must be from 1e-20 to 1e20, not %g", options->c);
+    if (!(options->l1_ratio >= 0 && options->l1_ratio <= 1))
+        return FAIL(error, PASSEL_BAD_USAGE, "the L1 ratio must be from 0 to 1, not %g",
+                    options->l1_ratio);
     if (!(options->tolerance > 0))
         return FAIL(error, PASSEL_BAD_USAGE, "the tolerance must be above 0");
     if (options->max_epochs < 0 || !(options->max_seconds >= 0) || options->replicas < 0 ||
@@ -88,6 +94,8 @@ static const char *find_objection(const passel_options *options) {
                "overshoot; try cyclades-hot";
     if (schedule == SCHEDULE_HOT_COLD && sgd)
         return "the hot-cold schedule is for the dual rule; try cyclades-hot";
+    if (options->shard_by_label && loss_named(options->loss) == LOSS_SQUARED)
+        return "regression has no classes to shard by";
     if (options->step != 0 && !sgd)
         return "only the sgd rule has a step size";
     if (options->batch_rows > 0 &&
@@ -99,6 +107,7 @@ static const char *find_objection(const passel_options *options) {
 passel_status method_check(const passel_machine *machine, const passel_options *options,
                            passel_error *error) {
     if (check_numbers(&machine->layout, options, error) || check_names(options, error) ||
+        row_weights_check(options, error) ||
         links_check(options, is_named(options->exchange, "sampled"),
                     method_agents(machine, options), error))
         return error->status;

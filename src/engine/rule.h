@@ -13,12 +13,12 @@ typedef struct {
     row_scale scale;
     double step; /* the user's, or 0 */
     batch_record *record;
-    bool warm;        /* another rule has left weights in the problem */
+    bool warm;        /* the problem holds weights to start from, with their products */
     bool last_resort; /* no other rule takes over if this one stalls */
 } rule_setting;
 
 typedef struct {
-    double gap; /* relative; what a certificate would likely say now */
+    double gap; /* relative; what a certificate would likely say now. Starts as the last one's */
     bool stalled;
 } epoch_outcome;
 

@@ -8,8 +8,8 @@
 #include "engine/replicas.h"
 #include "engine/rule.h"
 #include "solvers/dual_ascent.h"
-#include "solvers/logistic.h"
 #include "solvers/momentum.h"
+#include "solvers/warm_duals.h"
 
 #include <math.h>
 
@@ -37,10 +37,14 @@ typedef struct {
     arena memory;
 } dual_run;
 
-static tally reset_logits(void *context, span part) {
+static tally reset_rows(void *context, span part) {
     const dual_run *run = context;
-    for (int64_t i = part.begin; i < part.end; i++)
-        run->ascent.logit[i] = ASCENT_FIRST_LOGIT;
+    const problem *task = run->setting.task;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        double dual = row_plain_dual(&task->losses, i, task->dual[i]);
+        double logit = dual > 0 && task->loss == LOSS_LOGISTIC ? log(dual / (1 - dual)) : -INFINITY;
+        run->ascent.logit[i] = (float)clamped(logit, ASCENT_FIRST_LOGIT, -ASCENT_FIRST_LOGIT);
+    }
     return (tally){0};
 }
 
@@ -51,35 +55,7 @@ static double intercept_softness(const dual_run *run, double curvature) {
     if (!task->intercept)
         return 0;
     return fmax(0.7 * run->setting.scale.mean_squared_norm / run->momentum.step.next_strength,
-                20 / (task->c * fmax(curvature, 1)));
-}
-
-static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
-    dual_run *run = state;
-    problem *task = setting->task;
-    const plan *seating = setting->seating;
-    run->setting = *setting;
-    deal_start(&run->deal, task, seating, true, &run->memory);
-    replicas_start(&run->replicas, &run->deal, task, &run->memory);
-    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
-    run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
-    run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
-    run->replicas.carried[0] = run->settled;
-    run->replicas.carried[1] = run->centre;
-    run->ascent = (ascent_epoch){.task = task,
-                                 .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
-                                 .norm_cap = 30 * setting->scale.squared_norm};
-    if (run->memory.failed)
-        return FAIL_NO_MEMORY(error);
-    for_rows(task, reset_logits, run);
-    int movers = seating->replica_count * run->sharing.overlap;
-    run->momentum =
-        momentum_start(task->c * movers * TYPICAL_CURVATURE * setting->scale.squared_norm, movers);
-    run->softness = intercept_softness(run, TYPICAL_CURVATURE * (double)task->rows->count);
-    run->intercept_centre = run->merged_intercept = problem_base_intercept(task);
-    run->gap_at_repair = 1;
-    run->cold_caution = 0.1;
-    return PASSEL_OK;
+                20 / (task->c * fmax(curvature, task->total_weight / (double)task->rows->count)));
 }
 
 static void ascend_blocks(void *context, int worker, const view_access *access, const span *blocks,
@@ -131,6 +107,7 @@ static tally update_rows(dual_run *run) {
         tally_add(&all, &found);
     }
     run->epochs++;
+    /* Rows of weight 0 keep a norm of 0, which nothing reads. */
     task->norms_known = true;
     task->visits += all.sum[ASCENT_VISITS];
     task->traffic.borrowed_bytes += (int64_t)all.sum[BORROWED_BYTES];
@@ -170,6 +147,7 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     if (!run->setting.seating->exchange->exact)
         lag /= run->setting.seating->agent_count;
     run->gaps_seen = seen;
+    run->ascent.drift = run->epochs > 1 && seen > 0 ? 2 * rows->sum[ASCENT_DRIFT] / seen : INFINITY;
     run->ascent.negligible_gap =
         run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
     momentum_observe(&run->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
@@ -206,14 +184,68 @@ static void restore_views(dual_run *run) {
     run->discarded = false;
 }
 
+static void take_sum_of_duals(dual_run *run) {
+    run->imbalance = run->setting.sweep->total[run->setting.task->rows->column_count];
+    replicas_mix(&run->replicas, rebuild_weights, run);
+    run->discarded = false;
+}
+
 /* Rounding and lost updates make the views drift from the duals: sum them afresh. */
 static void repair(void *state) {
     dual_run *run = state;
-    problem *task = run->setting.task;
-    sweep_run(run->setting.sweep, (sweep_job){.weight = task->dual});
-    run->imbalance = run->setting.sweep->total[task->rows->column_count];
-    replicas_mix(&run->replicas, rebuild_weights, run);
-    run->discarded = false;
+    sweep_run(run->setting.sweep, (sweep_job){.weight = run->setting.task->dual});
+    take_sum_of_duals(run);
+}
+
+static void centre_on_weights(void *context, span places, float *weights, tally *found) {
+    (void)weights, (void)found;
+    const dual_run *run = context;
+    for (int64_t place = places.begin; place < places.end; place++)
+        run->settled[place] = run->centre[place] =
+            (float)run->setting.task->weights[replicas_feature_at(&run->replicas, place)];
+}
+
+static void start_warm(dual_run *run) {
+    const problem *task = run->setting.task;
+    warm_duals(run->setting.sweep);
+    if (momentum_is_on(run->momentum.step))
+        replicas_mix(&run->replicas, centre_on_weights, run);
+    take_sum_of_duals(run);
+    run->merged_intercept = task->weights[task->rows->column_count];
+    run->intercept_centre = run->merged_intercept - run->softness * task->c * run->imbalance;
+}
+
+static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
+    dual_run *run = state;
+    problem *task = setting->task;
+    const plan *seating = setting->seating;
+    run->setting = *setting;
+    deal_start(&run->deal, task, seating, true, &run->memory);
+    replicas_start(&run->replicas, &run->deal, task, &run->memory);
+    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
+    run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
+    run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
+    run->replicas.carried[0] = run->settled;
+    run->replicas.carried[1] = run->centre;
+    run->ascent = (ascent_epoch){.task = task,
+                                 .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
+                                 .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
+                                 .drift = INFINITY,
+                                 .norm_cap = 30 * setting->scale.squared_norm};
+    if (run->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    double curvature = problem_typical_curvature(task);
+    int movers = seating->replica_count * run->sharing.overlap;
+    run->momentum =
+        momentum_start(task->c * movers * curvature * setting->scale.squared_norm, movers);
+    run->softness = intercept_softness(run, curvature * (double)task->rows->count);
+    run->intercept_centre = run->merged_intercept = task->base_intercept;
+    run->gap_at_repair = 1;
+    run->cold_caution = 0.1;
+    if (setting->warm)
+        start_warm(run);
+    for_rows(task, reset_rows, run);
+    return PASSEL_OK;
 }
 
 static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {

@@ -3,7 +3,6 @@
  * each round shrinks the views for the penalty's. The model is a running mean over the epochs. */
 #include "base/error.h"
 #include "engine/rule.h"
-#include "solvers/logistic.h"
 #include "solvers/sgd.h"
 
 #include <math.h>
@@ -36,9 +35,9 @@ static bool sees_own_steps(const plan *seating) {
 static double intercept_scale(const problem *task, row_scale scale) {
     if (!task->intercept)
         return 0;
-    double positives = (double)task->positives;
-    double curvature = task->c * positives * (1 - positives / (double)task->rows->count);
-    return fmax(0.3 * scale.mean_squared_norm, 2 / curvature);
+    double curvature = task->loss == LOSS_LOGISTIC ? logistic_at(task->base_intercept).curvature
+                                                   : task->losses.shape.typical_curvature;
+    return fmax(0.3 * scale.mean_squared_norm, 2 / (task->c * task->total_weight * curvature));
 }
 
 /* The longest step that the stiffest view bears. The penalty has curvature 1, so 1 is enough. */
@@ -50,13 +49,22 @@ static double choose_first_step(const sgd_run *run) {
      * along the mean row. */
     double alike = sees_own_steps(seating) ? scale.squared_norm : fmax(scale.mean_squared_norm, 0);
     double stiffness = scale.squared_norm + intercept + others * (alike + intercept);
-    return fmin(1, 12 / (run->setting.task->c * seating->replica_count * stiffness));
+    double curvature = run->setting.task->c * problem_typical_curvature(run->setting.task);
+    return fmin(1, 1.2 / (curvature * seating->replica_count * stiffness));
 }
 
 static int choose_rounds(const plan *seating) {
     if (seating->rounds > 0)
         return seating->rounds;
     return seating->exchange == &EXCHANGE_TOKEN ? TOKEN_LAPS * seating->replica_count : ROUNDS;
+}
+
+static tally fill_views(void *context, span part) {
+    const sgd_run *run = context;
+    for (int k = 0; k < run->setting.seating->replica_count; k++)
+        for (int64_t j = part.begin; j < part.end; j++)
+            run->replicas.view[k][j] = (float)run->setting.task->weights[j];
+    return (tally){0};
 }
 
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
@@ -70,17 +78,20 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     replicas_start(&run->replicas, &run->deal, task, &run->memory);
     schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
     run->intercept_column = (uint32_t)task->rows->column_count;
-    run->descent = (sgd_epoch){.task = task,
-                               .intercept_scale = intercept_scale(task, setting->scale),
-                               .longest_move = LONGEST_MOVE *
-                                               (sees_own_steps(seating) ? 1 : run->sharing.overlap),
-                               .intercept_column = &run->intercept_column,
-                               .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
+    run->descent =
+        (sgd_epoch){.task = task,
+                    .intercept_scale = intercept_scale(task, setting->scale),
+                    .longest_move = (task->loss == LOSS_LOGISTIC ? LONGEST_MOVE : HUGE_VAL) *
+                                    (sees_own_steps(seating) ? 1 : run->sharing.overlap),
+                    .intercept_column = &run->intercept_column,
+                    .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
     problem_measure_norms(task);
     for (int k = 0; k < seating->replica_count; k++)
-        run->replicas.view[k][run->intercept_column] = (float)problem_base_intercept(task);
+        run->replicas.view[k][run->intercept_column] = (float)task->base_intercept;
+    if (setting->warm)
+        for_weights(task, fill_views, run);
     run->first_step = setting->step > 0 ? setting->step : choose_first_step(run);
     run->rounds = choose_rounds(seating);
     return PASSEL_OK;
@@ -158,8 +169,7 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     if (!seating->exchange->exact)
         problem_count_reduction(task, seating->agent_count,
                                 task->rows->column_count * (int64_t)sizeof(float));
-    *outcome =
-        (epoch_outcome){.gap = 1, .stalled = for_weights(task, follow_views, run).sum[0] > 0};
+    outcome->stalled = for_weights(task, follow_views, run).sum[0] > 0;
     return PASSEL_OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -12,16 +11,9 @@ typedef struct {
     uint32_t *column;
     float *value;
     double *label;
+    double *weights;
+    const double *old_weights;
 } reordering;
-
-static int compare_labels(const void *a, const void *b) {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-static int64_t class_of(double label, const double *labels, int64_t count) {
-    return (const double *)bsearch(&label, labels, count, sizeof label, compare_labels) - labels;
-}
 
 static void copy_rows(void *context, int worker) {
     const reordering *job = context;
@@ -30,6 +22,8 @@ static void copy_rows(void *context, int worker) {
     for (int64_t i = own.begin; i < own.end; i++) {
         int64_t from = rows->start[job->source[i]], length = job->start[i + 1] - job->start[i];
         job->label[i] = job->data->label[job->source[i]];
+        if (job->weights)
+            job->weights[i] = job->old_weights[job->source[i]];
         memcpy(job->column + job->start[i], rows->column + from, length * sizeof *job->column);
         if (rows->value)
             memcpy(job->value + job->start[i], rows->value + from, length * sizeof *job->value);
@@ -37,9 +31,9 @@ static void copy_rows(void *context, int worker) {
 }
 
 passel_data data_by_label(const team *workers, const passel_data *data, const double *labels,
-                          int64_t label_count, arena *memory) {
+                          int64_t label_count, double *weights, arena *memory) {
     const sparse_rows *rows = &data->rows;
-    int64_t *next = ARENA_ARRAY(memory, int64_t, label_count + 1);
+    int64_t *next = ARENA_ARRAY(memory, int64_t, label_count + 2);
     reordering job = {.data = data,
                       .worker_count = workers->worker_count,
                       .source = ARENA_ARRAY(memory, int64_t, rows->count),
@@ -47,14 +41,17 @@ passel_data data_by_label(const team *workers, const passel_data *data, const do
                       .column = ARENA_ARRAY(memory, uint32_t, rows_nonzeros(rows)),
                       .value = rows->value ? ARENA_ARRAY(memory, float, rows_nonzeros(rows)) : NULL,
                       .label = ARENA_ARRAY(memory, double, rows->count)};
+    double *old_weights = weights ? ARENA_ARRAY(memory, double, rows->count) : NULL;
     if (memory->failed)
         return (passel_data){0};
+    job.weights = weights;
+    job.old_weights = weights ? memcpy(old_weights, weights, rows->count * sizeof *weights) : NULL;
     for (int64_t i = 0; i < rows->count; i++)
-        next[class_of(data->label[i], labels, label_count) + 1]++;
-    for (int64_t k = 0; k < label_count; k++)
+        next[place_of(data->label[i], labels, label_count) + 2]++;
+    for (int64_t k = 0; k <= label_count; k++)
         next[k + 1] += next[k];
     for (int64_t i = 0; i < rows->count; i++)
-        job.source[next[class_of(data->label[i], labels, label_count)]++] = i;
+        job.source[next[place_of(data->label[i], labels, label_count) + 1]++] = i;
     for (int64_t i = 0; i < rows->count; i++)
         job.start[i + 1] =
             job.start[i] + rows->start[job.source[i] + 1] - rows->start[job.source[i]];

@@ -1,10 +1,11 @@
-/* For duals a in [0, 1] with u = C sum(a y x), and sum(a y) = 0 if there is an intercept,
- *     primal - dual = C sum(loss(m) + a m - entropy(a)) + |w - u|^2 / 2,    m = y(w.x + b).
- * Every term is at least 0, so the sums do not cancel. docs/accuracy.md lists the allowances. */
+/* For duals a in the loss's box, with row weights s and signs y, u = C sum(s a y x), and
+ * sum(s a y) = 0 if there is an intercept,
+ *     primal - dual = C sum(s (loss(z) + a z - entropy(a))) + sum(g(w) + g*(u) - w u),
+ * where z is a row's margin and g the penalty of one weight. Every term is at least 0, so the sums
+ * do not cancel. docs/accuracy.md lists the allowances. */
 #include "solvers/certificate.h"
 
 #include "solvers/compensated.h"
-#include "solvers/logistic.h"
 
 #include <float.h>
 
@@ -14,6 +15,8 @@ typedef struct {
     int heavy_sign;
     double shrink; /* the share of the heavier class's duals to take off */
     double weight_norm;
+    double margin_scale; /* a change of this much matters to a row */
+    double scale;        /* of the duals, to bring u within the L1 penalty's reach */
 } judgement;
 
 /* Bounds the error of a sum of `terms` products, over the sum of their magnitudes. */
@@ -28,7 +31,9 @@ static double sweep_rounding(const problem *task, bool compensate) {
 
 bool certificate_needs_compensation(const problem *task, double dual_mass, double objective) {
     double error = task->c * dual_mass * sweep_rounding(task, false);
-    return error * error > 1e-3 * task->tolerance * objective;
+    if (task->l1_ratio == 1)
+        return error > 0.1 * task->tolerance;
+    return error * error > 1e-3 * task->tolerance * objective * (1 - task->l1_ratio);
 }
 
 enum { IMBALANCE, IMBALANCE_ERROR, POSITIVE_DUALS, NEGATIVE_DUALS, DUAL_MASS };
@@ -37,18 +42,19 @@ enum { IMBALANCE, IMBALANCE_ERROR, POSITIVE_DUALS, NEGATIVE_DUALS, DUAL_MASS };
 static tally confine_duals(void *context, span part) {
     const judgement *job = context;
     const problem *task = job->task;
+    const loss_shape *shape = &task->losses.shape;
     compensated imbalance = {0};
     double totals[2] = {0}, mass = 0;
     for (int64_t i = part.begin; i < part.end; i++) {
-        double sign = task->sign[i], dual = sign * task->dual[i],
-               shift = sign * task->dual_shift[i];
-        shift -= (task->sign[i] == job->heavy_sign ? job->shrink : 0) * (dual + shift);
-        double room = dual < 0.5 ? 0.5 : 1 - dual;
-        shift = shift > -dual ? (shift < room ? shift : room) : -dual;
+        double weight = row_weight(&task->losses, i), sign = task->sign[i];
+        double dual = sign * task->dual[i], shift = weight > 0 ? sign * task->dual_shift[i] : -dual;
+        shift -= (job->heavy_sign * sign * (dual + shift) > 0 ? job->shrink : 0) * (dual + shift);
+        double top = weight > 0 ? weight * shape->most_dual : 0;
+        shift = clamped(shift, shape->least_dual - dual, dual < top / 2 ? top / 2 : top - dual);
         task->dual_shift[i] = sign * shift;
         imbalance = compensated_add(imbalance, exact_sum(sign * dual, sign * shift));
-        totals[sign < 0] += dual + shift;
-        mass += (dual + shift) * sqrt(task->squared_norm[i]);
+        totals[sign * (dual + shift) < 0] += fabs(dual + shift);
+        mass += fabs(dual + shift) * sqrt(task->squared_norm[i]);
     }
     return (tally){{imbalance.sum, imbalance.error, totals[0], totals[1], mass}};
 }
@@ -72,7 +78,7 @@ static double leftover_share(const problem *task, const tally *duals) {
     double positive = duals->sum[POSITIVE_DUALS], negative = duals->sum[NEGATIVE_DUALS];
     double imbalance = fabs(problem_compensated_total(task, IMBALANCE)) +
                        sweep_rounding(task, true) * (positive + negative);
-    return fmin(1, 2 * imbalance / fmax(positive, negative));
+    return imbalance > 0 ? fmin(1, 2 * imbalance / fmax(positive, negative)) : 0;
 }
 
 /* Bounds the rounding of a row's product. Cauchy-Schwarz is free, but too coarse where a huge value
@@ -84,7 +90,7 @@ static double settle_product(const judgement *job, int64_t i, double *visits) {
     double intercept = task->weights[task->rows->column_count], magnitude = fabs(intercept);
     double doubt =
         rounding_of(row.length) * (sqrt(task->squared_norm[i]) * job->weight_norm + magnitude);
-    if (doubt < 1e-2 * fmin(task->tolerance, 1e-5))
+    if (doubt < 1e-2 * fmin(task->tolerance, 1e-5) * job->margin_scale)
         return doubt;
     compensated product = {intercept, 0};
     for (int64_t k = 0; k < row.length; k++) {
@@ -97,64 +103,123 @@ static double settle_product(const judgement *job, int64_t i, double *visits) {
     return DBL_EPSILON * (fabs(product.sum) + 8 * rounding_of(row.length) * magnitude);
 }
 
+/* Bounds how far the loss's slope changes within `doubt` of the margin. The logistic's curvature is
+ * below both 1/4 and exp(-|margin|). */
+static double slope_drift(const loss_shape *shape, loss_point point, double margin, double doubt) {
+    if (shape->kind == LOSS_LOGISTIC)
+        return doubt * (doubt < 0.5 ? 2 * point.odds : fmin(0.25, exp(doubt - fabs(margin))));
+    if (shape->least_dual == 0 && margin > doubt)
+        return 0;
+    return shape->softness > 0 ? doubt / shape->softness : margin >= -doubt;
+}
+
 enum { LOSS, ROW_GAPS, MAGNITUDE, VISITS };
 
 static tally judge_rows(void *context, span part) {
     const judgement *job = context;
     const problem *task = job->task;
+    const loss_shape *shape = &task->losses.shape;
     compensated losses = {0};
     tally found = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
+        double weight = row_weight(&task->losses, i);
+        if (weight == 0)
+            continue;
         double doubt = settle_product(job, i, &found.sum[VISITS]);
-        double margin = task->sign[i] * task->product[i];
-        double dual = fabs(task->dual[i] + task->dual_shift[i]), entropy = logistic_entropy(dual);
-        logistic_point point = logistic_at(margin);
-        double loss = logistic_loss(point);
-        losses = compensated_add(losses, (compensated){loss, 0});
-        /* The loss's slope changes by at most this within `doubt` of the margin, since its
-         * curvature is below both 1/4 and exp(-|margin|). */
-        double drift =
-            doubt * (doubt < 0.5 ? 2 * point.odds : fmin(0.25, exp(doubt - fabs(margin))));
+        double margin = row_margin(&task->losses, i, task->product[i]);
+        double dual =
+            job->scale * row_plain_dual(&task->losses, i, task->dual[i] + task->dual_shift[i]);
+        loss_point point = loss_at(shape, margin);
+        double loss = loss_value(point), entropy = loss_entropy(shape, dual);
+        losses = compensated_add(losses, (compensated){weight * loss, 0});
         /* The doubt counts twice: in the row's gap, and in the objective that is reported. */
-        found.sum[ROW_GAPS] += fabs(loss + dual * margin - entropy) +
-                               doubt * (fabs(point.dual - dual) + point.dual + 2 * drift);
-        found.sum[MAGNITUDE] += loss + dual * (fabs(margin) + doubt + 1) + entropy;
+        double slopes = fabs(point.dual - dual) + fabs(point.dual) +
+                        2 * slope_drift(shape, point, margin, doubt);
+        found.sum[ROW_GAPS] += weight * (fabs(loss + dual * margin - entropy) + doubt * slopes);
+        double leverage = fabs(margin) + doubt + job->margin_scale;
+        found.sum[MAGNITUDE] += weight * (loss + fabs(dual) * leverage + 2 * fabs(entropy));
     }
     found.sum[LOSS] = losses.sum;
     return found;
 }
 
-enum { WEIGHT_SQUARES, RESIDUAL_SQUARES };
+enum { WEIGHT_SQUARES, RESIDUAL_SQUARES, WEIGHT_SIZES, SLACK, SUM_SQUARES, GREATEST_SUM };
+
+static void judge_smooth_run(const judgement *job, span run, tally *found) {
+    const double *weights = job->task->weights, *total = job->sweep->total, c = job->task->c;
+    double squares = 0, residuals = 0;
+#pragma omp simd reduction(+ : squares, residuals)
+    for (int64_t j = run.begin; j < run.end; j++) {
+        double residual = weights[j] - c * total[j];
+        squares += weights[j] * weights[j];
+        residuals += residual * residual;
+    }
+    found->sum[WEIGHT_SQUARES] += squares;
+    found->sum[RESIDUAL_SQUARES] += residuals;
+}
+
+/* With t the part of u that the L1 penalty r|w| can answer, a feature's gap is
+ * r|w| - t w + ((1 - r) w - (u - t))^2 / (2 (1 - r)). Under pure L1 all of u must be such. */
+static void judge_sparse_run(const judgement *job, span run, tally *found) {
+    const double *weights = job->task->weights, *total = job->sweep->total, c = job->task->c;
+    double ratio = job->task->l1_ratio, reach = ratio < 1 ? ratio : INFINITY;
+    tally own = {0};
+    for (int64_t j = run.begin; j < run.end; j++) {
+        double weight = weights[j], sum = c * total[j], answered = clamped(sum, -reach, reach);
+        double residual = (1 - ratio) * weight - (sum - answered);
+        own.sum[WEIGHT_SQUARES] += weight * weight;
+        own.sum[RESIDUAL_SQUARES] += residual * residual;
+        own.sum[WEIGHT_SIZES] += fabs(weight);
+        own.sum[SLACK] += ratio * fabs(weight) - answered * weight;
+        own.sum[SUM_SQUARES] += sum * sum;
+        found->sum[GREATEST_SUM] = clamped(fabs(sum), found->sum[GREATEST_SUM], INFINITY);
+    }
+    tally_add(found, &own);
+}
 
 static tally judge_features(void *context, span part) {
     const judgement *job = context;
-    const double *weights = job->task->weights, *total = job->sweep->total, c = job->task->c;
     tally found = {0};
     /* Short runs keep the objective good to its last digits however many features there are. */
-    for (int64_t first = part.begin; first < part.end; first += 1024) {
-        double squares = 0, residuals = 0;
-        int64_t end = min_of(first + 1024, part.end);
-#pragma omp simd reduction(+ : squares, residuals)
-        for (int64_t j = first; j < end; j++) {
-            double residual = weights[j] - c * total[j];
-            squares += weights[j] * weights[j];
-            residuals += residual * residual;
-        }
-        found.sum[WEIGHT_SQUARES] += squares;
-        found.sum[RESIDUAL_SQUARES] += residuals;
-    }
+    for (int64_t first = part.begin; first < part.end; first += 1024)
+        (job->task->l1_ratio > 0 ? judge_sparse_run : judge_smooth_run)(
+            job, (span){first, min_of(first + 1024, part.end)}, &found);
     return found;
+}
+
+/* Returns the penalty and the features' part of the gap, given a bound on the error of u. */
+static certificate judge_penalty(judgement *job, double error) {
+    const problem *task = job->task;
+    tally found = for_features(task, judge_features, job);
+    double ratio = task->l1_ratio, sizes = found.sum[WEIGHT_SIZES], greatest = 0;
+    for (int worker = 0; worker < task->workers->worker_count; worker++)
+        greatest = fmax(greatest, task->tallies[worker].sum[GREATEST_SUM]);
+    job->weight_norm = sqrt(found.sum[WEIGHT_SQUARES]);
+    double penalty = ratio * sizes + (1 - ratio) * found.sum[WEIGHT_SQUARES] / 2;
+    double slack = fabs(found.sum[SLACK]) + rounding_of(2048) * ratio * sizes;
+    if (ratio == 1) {
+        error += 2 * DBL_EPSILON * greatest;
+        job->scale = fmin(1, 1 / (greatest + error + 4 * DBL_EPSILON));
+        return (certificate){penalty,
+                             (1 - job->scale) * sizes + job->scale * (slack + error * sizes)};
+    }
+    /* The root of the gap moves by at most the error of u over the root of 2 (1 - r). */
+    error += 2 * DBL_EPSILON * (job->weight_norm + sqrt(found.sum[SUM_SQUARES]));
+    double root = sqrt(found.sum[RESIDUAL_SQUARES] + 2 * (1 - ratio) * slack) + error;
+    return (certificate){penalty, root * root / (2 * (1 - ratio))};
 }
 
 passel_status certify(sweeper *sweep, certificate *proof, passel_error *error) {
     problem *task = sweep->task;
-    judgement job = {.sweep = sweep, .task = task};
+    judgement job = {.sweep = sweep, .task = task, .scale = 1};
     problem_measure_norms(task);
     tally duals = balance_duals(&job);
     double leftover = leftover_share(task, &duals);
-    /* Near the optimum a row's loss is at least its dual. */
-    double least_objective = task->c * (duals.sum[POSITIVE_DUALS] + duals.sum[NEGATIVE_DUALS]);
-    bool compensate = certificate_needs_compensation(task, duals.sum[DUAL_MASS], least_objective);
+    double dual_total = duals.sum[POSITIVE_DUALS] + duals.sum[NEGATIVE_DUALS];
+    job.margin_scale = task->loss == LOSS_SQUARED ? dual_total / task->total_weight : 1;
+    /* Near the optimum a row's loss is about its dual, in units of the margin. */
+    bool compensate = certificate_needs_compensation(task, duals.sum[DUAL_MASS],
+                                                     task->c * dual_total * job.margin_scale);
     if (compensate && sweep_allow_compensated(sweep, error))
         return error->status;
     sweep_run(sweep, (sweep_job){.vector = task->weights,
@@ -162,20 +227,16 @@ passel_status certify(sweeper *sweep, certificate *proof, passel_error *error) {
                                  .weight = task->dual,
                                  .weight_shift = task->dual_shift,
                                  .compensated = compensate});
-    tally features = for_features(task, judge_features, &job);
-    job.weight_norm = sqrt(features.sum[WEIGHT_SQUARES]);
+    certificate penalty = judge_penalty(&job, task->c * duals.sum[DUAL_MASS] *
+                                                  (sweep_rounding(task, compensate) + leftover));
     tally rows = for_rows(task, judge_rows, &job);
     task->visits += rows.sum[VISITS];
 
-    double residual =
-        sqrt(features.sum[RESIDUAL_SQUARES]) + 2 * DBL_EPSILON * job.weight_norm +
-        task->c * duals.sum[DUAL_MASS] * (sweep_rounding(task, compensate) + leftover);
     double row_gaps = rows.sum[ROW_GAPS] + (32 * DBL_EPSILON + leftover) * rows.sum[MAGNITUDE];
     /* The bounds above are themselves rounded sums of non-negative terms. */
     double safety = 1 + 1e-6 + 4 * rounding_of(task->rows->count + task->rows->column_count);
-    proof->objective = task->c * rows.sum[LOSS] + features.sum[WEIGHT_SQUARES] / 2;
-    double excess =
-        task->c * row_gaps + residual * residual / 2 + rounding_of(64) * proof->objective;
+    proof->objective = task->c * rows.sum[LOSS] + penalty.objective;
+    double excess = task->c * row_gaps + penalty.excess + rounding_of(64) * proof->objective;
     proof->excess = fmin(safety * excess, proof->objective);
     return PASSEL_OK;
 }

@@ -10,7 +10,7 @@ typedef struct {
 } certificate;
 
 static inline double certificate_gap(certificate proof) {
-    return proof.excess / proof.objective;
+    return proof.objective == 0 ? 0 : proof.excess / proof.objective;
 }
 
 /* Judges the problem's weights by its dual point, which may be any point of the box. Changes

@@ -1,6 +1,6 @@
 #include "solvers/dual_ascent.h"
 
-#include "solvers/logistic.h"
+enum { LONGEST_REST = 8 };
 
 /* Blocks come in random order, which no hardware prefetcher foresees. GCC drops a call to a
  * function that only prefetches, unless it is inlined first. */
@@ -66,34 +66,80 @@ static inline void add_row(const ascent_epoch *epoch, float *view, const sparse_
         epoch->add(row, (float)scale, view);
 }
 
-static inline void ascend_row(const ascent_epoch *epoch, float *view, int64_t i, tally *found) {
+/* A row's step, in its plain dual and without its weight. */
+typedef struct {
+    double dual, gap, loss, curvature, drift;
+} row_step;
+
+static inline row_step logistic_step(const ascent_epoch *epoch, int64_t i, double dual,
+                                     double margin, double stiffness, double weight) {
+    logistic_dual at = {dual, epoch->logit[i]};
+    double gap = rough_row_gap(at, margin);
+    if (weight * gap >= epoch->negligible_gap) {
+        at = logistic_dual_step(at, margin, stiffness);
+        epoch->logit[i] = (float)at.logit;
+    }
+    return (row_step){at.dual, gap, rough_loss(at), at.dual * (1 - at.dual)};
+}
+
+/* A dual that is pressed against its box rests while its margin cannot have come free. */
+static inline row_step quadratic_step(const ascent_epoch *epoch, int64_t i, double dual,
+                                      double margin, double stiffness, double weight) {
+    const loss_shape *shape = &epoch->task->losses.shape;
+    double loss = loss_at(shape, margin).plain;
+    double gap = loss + dual * (margin + shape->softness * dual / 2);
+    double next = quadratic_dual_step(shape, dual, margin, stiffness);
+    bool free = dual_is_free(shape, next), moved = next != dual;
+    epoch->rest[i] =
+        free || moved ? 0 : (uint8_t)clamped(fabs(margin) / epoch->drift, 0, LONGEST_REST);
+    double drift = fabs(margin - epoch->logit[i]);
+    epoch->logit[i] = (float)margin;
+    /* The step takes most of the gap off the loss. */
+    return (row_step){weight * gap >= epoch->negligible_gap ? next : dual, gap, loss - gap,
+                      free || moved ? shape->typical_curvature : 0, drift};
+}
+
+static inline __attribute__((always_inline)) void
+ascend_row(const ascent_epoch *epoch, float *view, int64_t i, bool logistic, tally *found) {
     const problem *task = epoch->task;
+    double weight = row_weight(&task->losses, i), sign = task->sign[i];
     sparse_row row = row_at(task->rows, i);
     row_reading read = read_row(epoch, view, i, &row);
-    double sign = task->sign[i], squared_norm = read.squared_norm;
     double intercept = epoch->intercept + epoch->intercept_reach * found->sum[ASCENT_IMBALANCE];
-    double margin = sign * (read.product + intercept);
-    logistic_dual at = {sign * task->dual[i], epoch->logit[i]};
-    double gap = rough_row_gap(at, margin);
-    if (gap >= epoch->negligible_gap) {
-        logistic_dual next =
-            logistic_dual_step(at, margin, epoch->reach * squared_norm + epoch->intercept_reach);
-        double change = sign * (next.dual - at.dual);
+    double margin = row_margin(&task->losses, i, read.product + intercept);
+    double dual = row_plain_dual(&task->losses, i, task->dual[i]);
+    double stiffness = weight * (epoch->reach * read.squared_norm + epoch->intercept_reach);
+    row_step step = logistic ? logistic_step(epoch, i, dual, margin, stiffness, weight)
+                             : quadratic_step(epoch, i, dual, margin, stiffness, weight);
+    if (step.dual != dual) {
+        double change = sign * weight * (step.dual - dual);
         add_row(epoch, view, &row, change * epoch->reach);
-        task->dual[i] = sign * next.dual;
-        epoch->logit[i] = (float)next.logit;
-        at = next;
+        task->dual[i] = sign * weight * step.dual;
         found->sum[ASCENT_IMBALANCE] += change;
     }
+    double gap = weight * step.gap, curvature = weight * step.curvature;
     found->sum[ASCENT_GAPS] += gap;
-    found->sum[ASCENT_LOSS] += rough_loss(at);
-    double curvature = at.dual * (1 - at.dual);
+    found->sum[ASCENT_LOSS] += weight * step.loss;
     found->sum[ASCENT_CURVATURE] += curvature;
-    double stiffness =
-        curvature * (squared_norm < epoch->norm_cap ? squared_norm : epoch->norm_cap);
-    found->sum[ASCENT_STIFFNESS] += gap * stiffness;
-
+    found->sum[ASCENT_STIFFNESS] +=
+        gap * curvature * clamped(read.squared_norm, 0, epoch->norm_cap);
     found->sum[ASCENT_VISITS] += (double)row.length;
+    if (!logistic)
+        found->sum[ASCENT_DRIFT] += gap * step.drift;
+}
+
+static inline __attribute__((always_inline)) void
+ascend_block(const ascent_epoch *epoch, float *view, span block, bool logistic, tally *found) {
+    const row_losses *losses = &epoch->task->losses;
+    for (int64_t i = block.begin; i < block.end; i++) {
+        if (!logistic && epoch->rest[i] > 0) {
+            epoch->rest[i]--;
+            found->sum[ASCENT_LOSS] +=
+                row_weight(losses, i) * loss_at(&losses->shape, epoch->logit[i]).plain;
+        } else if (row_weight(losses, i) > 0) {
+            ascend_row(epoch, view, i, logistic, found);
+        }
+    }
 }
 
 void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,
@@ -104,8 +150,10 @@ void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int
     for (int k = 0; k < count; k++) {
         if (k + 1 < count)
             prefetch_block(epoch, blocks[k + 1]);
-        for (int64_t i = blocks[k].begin; i < blocks[k].end; i++)
-            ascend_row(epoch, view, i, &own);
+        if (epoch->task->loss == LOSS_LOGISTIC)
+            ascend_block(epoch, view, blocks[k], true, &own);
+        else
+            ascend_block(epoch, view, blocks[k], false, &own);
     }
     *found = own;
 }

@@ -10,7 +10,9 @@
  * once, which makes their mean an ascent step however alike their rows are. */
 typedef struct {
     const problem *task;
-    float *logit; /* of each row's dual */
+    float *logit;  /* of each row's dual; for the other losses, the margin last seen */
+    uint8_t *rest; /* the epochs for which a row is passed over; the logistic loss has none */
+    double drift;  /* how far a margin may move in an epoch */
     double reach, intercept_reach, intercept;
     double negligible_gap; /* a row nearer its optimum than this is not updated */
     double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
@@ -25,10 +27,11 @@ typedef struct {
 enum {
     ASCENT_IMBALANCE, /* the change of sum(a y) */
     ASCENT_GAPS,      /* about the rows' gaps, each as it was when visited */
-    ASCENT_CURVATURE, /* sum of a(1 - a) */
-    ASCENT_STIFFNESS, /* sum of gap * a(1 - a) * |x|^2 */
+    ASCENT_CURVATURE, /* sum of the rows' curvatures */
+    ASCENT_STIFFNESS, /* sum of gap * curvature * |x|^2 */
     ASCENT_LOSS,
     ASCENT_VISITS,
+    ASCENT_DRIFT, /* sum of gap * |change of margin since the last visit| */
 };
 
 /* The logit of a dual that has not moved from 0. */

@@ -1,7 +1,5 @@
 #include "solvers/line_search.h"
 
-#include "solvers/logistic.h"
-
 enum { SLOPE, CURVATURE, VALUE };
 
 typedef struct {
@@ -29,8 +27,8 @@ static tally loss_along(void *context, span part) {
     double slope = 0, curvature = 0;
     loss_sum losses = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
-        double change = task->sign[i] * along->step_product[i];
-        logistic_point at = logistic_at(task->sign[i] * task->product[i] + along->length * change);
+        double change = along->step_product[i];
+        loss_point at = row_loss_at(&task->smooth, i, task->product[i] + along->length * change);
         loss_add(&losses, at);
         slope -= at.dual * change;
         curvature += at.curvature * change * change;

@@ -4,47 +4,23 @@
 
 #include <math.h>
 
-/* A guess at a(1 - a) for the rows that matter, before any has been seen. */
-#define TYPICAL_CURVATURE 0.1
-
 static inline double sigmoid(double logit) {
     return 1 / (1 + exp(-logit));
 }
 
+/* A loss at one margin. Its value is weight * (plain + log(1 + odds)). */
 typedef struct {
-    double dual;      /* the one that suits the margin: minus the loss's slope */
-    double curvature; /* dual * (1 - dual), without the cancellation */
-    double odds;      /* exp(-|margin|) */
-    double hinge;     /* max(0, -margin) */
-} logistic_point;
+    double dual; /* the one that suits the margin: minus the loss's slope */
+    double curvature;
+    double plain, odds, weight;
+} loss_point;
 
-static inline logistic_point logistic_at(double margin) {
+static inline loss_point logistic_at(double margin) {
     double odds = exp(-fabs(margin)), scale = 1 / (1 + odds);
     /* The margin's sign is a coin toss to a branch predictor, so it is used as a number. */
     double wrong = 0.5 - copysign(0.5, margin);
-    return (logistic_point){(wrong + (1 - wrong) * odds) * scale, odds * scale * scale, odds,
-                            -wrong * margin};
-}
-
-static inline double logistic_loss(logistic_point at) {
-    return at.hinge + log1p(at.odds);
-}
-
-/* Sums losses with one logarithm for hundreds of rows. Starts as {0}. */
-typedef struct {
-    double sum;
-    double excess; /* the product of the pending 1 + odds, less 1 */
-} loss_sum;
-
-static inline void loss_add(loss_sum *losses, logistic_point at) {
-    losses->sum += at.hinge;
-    losses->excess += at.odds + at.odds * losses->excess;
-    if (losses->excess > 1e100)
-        *losses = (loss_sum){losses->sum + log1p(losses->excess), 0};
-}
-
-static inline double loss_total(loss_sum losses) {
-    return losses.sum + log1p(losses.excess);
+    return (loss_point){(wrong + (1 - wrong) * odds) * scale, odds * scale * scale, -wrong * margin,
+                        odds, 1};
 }
 
 static inline double logistic_entropy(double dual) {

@@ -1,33 +1,14 @@
-/* The dual point comes from the step's own linear model: a = sigmoid(-m) - curvature * (change of
+/* The dual point comes from the step's own linear model: a = -slope - curvature * (change of
  * m). Then w + step - u(a) is just the residual of Newton's equations, and the rows' gaps are of
  * fourth order in the step. That proves far more than the gradient at the new weights would. */
 #include "solvers/newton.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "solvers/certificate.h"
 #include "solvers/line_search.h"
-#include "solvers/logistic.h"
-
-#include <string.h>
+#include "solvers/smoothing.h"
 
 enum { MAX_SWEEPS_A_STEP = 2000 };
-
-static tally sum_losses(void *context, span part) {
-    const problem *task = context;
-    loss_sum losses = {0};
-    for (int64_t i = part.begin; i < part.end; i++)
-        loss_add(&losses, logistic_at(task->sign[i] * task->product[i]));
-    return (tally){{loss_total(losses)}};
-}
-
-static tally sum_squares(void *context, span part) {
-    const problem *task = context;
-    double squares = 0;
-    for (int64_t j = part.begin; j < part.end; j++)
-        squares += task->weights[j] * task->weights[j];
-    return (tally){{squares}};
-}
 
 static tally set_base_products(void *context, span part) {
     const problem *task = context;
@@ -36,26 +17,10 @@ static tally set_base_products(void *context, span part) {
     return (tally){0};
 }
 
-static void choose_first_weights(newton *state, bool warm) {
-    problem *task = state->task;
-    state->objective = problem_base_objective(task);
-    if (warm) {
-        sweep_run(state->sweep, (sweep_job){.vector = task->weights, .product = task->product});
-        double objective = task->c * for_rows(task, sum_losses, task).sum[0] +
-                           for_features(task, sum_squares, task).sum[0] / 2;
-        if (objective < state->objective) {
-            state->objective = objective;
-            return;
-        }
-        memset(task->weights, 0, task->rows->column_count * sizeof *task->weights);
-    }
-    task->weights[task->rows->column_count] = problem_base_intercept(task);
-    for_rows(task, set_base_products, task);
-}
-
 passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error) {
     problem *task = sweep->task;
-    *state = (newton){.sweep = sweep, .task = task, .nonlinearity = INFINITY};
+    *state = (newton){
+        .sweep = sweep, .task = task, .nonlinearity = task->loss == LOSS_SQUARED ? 0 : INFINITY};
     int64_t size = task->rows->column_count + 1;
     state->row_curvature = ARENA_ARRAY(&state->memory, double, task->rows->count);
     state->residual = ARENA_ARRAY(&state->memory, double, size);
@@ -65,7 +30,12 @@ passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_erro
     if (state->memory.failed)
         return FAIL_NO_MEMORY(error);
     problem_measure_norms(task);
-    choose_first_weights(state, warm);
+    if (!warm) {
+        task->weights[task->rows->column_count] = task->base_intercept;
+        for_rows(task, set_base_products, task);
+    }
+    smoothing_start(task);
+    state->objective = problem_loss(task, &task->smooth) + problem_penalty(task);
     return PASSEL_OK;
 }
 
@@ -74,21 +44,35 @@ void newton_stop(newton *state) {
     arena_release(&state->memory);
 }
 
+enum { DUAL_MASS, DUALS, CURVED_ROWS };
+
 static tally linearise_rows(void *context, span part) {
     const newton *state = context;
     const problem *task = state->task;
-    double mass = 0, duals = 0;
-    double negligible = 0.02 * state->objective / task->c / (double)task->rows->count;
+    double mass = 0, duals = 0, curved = 0;
+    double negligible = task->loss == LOSS_LOGISTIC
+                            ? 0.02 * state->objective / task->c / (double)task->rows->count
+                            : 0;
     for (int64_t i = part.begin; i < part.end; i++) {
-        logistic_point at = logistic_at(task->sign[i] * task->product[i]);
-        task->dual[i] = task->sign[i] * at.dual;
+        loss_point at = row_loss_at(&task->smooth, i, task->product[i]);
+        double size = fabs(at.dual);
+        task->dual[i] = at.dual;
         /* A row that adds next to nothing to the Hessian is left out of its products. */
-        bool flat = at.dual < negligible && task->c * at.curvature * task->squared_norm[i] < 0.02;
+        bool flat = size < negligible && task->c * at.curvature * task->squared_norm[i] < 0.02;
         state->row_curvature[i] = flat ? 0 : at.curvature;
-        mass += at.dual * sqrt(task->squared_norm[i]);
-        duals += at.dual;
+        mass += size * sqrt(task->squared_norm[i]);
+        duals += size;
+        curved += state->row_curvature[i] > 0;
     }
-    return (tally){{mass, duals}};
+    return (tally){{mass, duals, curved}};
+}
+
+/* With every row on a straight piece of its loss, the intercept's step would have no end. */
+static tally lend_curvature(void *context, span part) {
+    const newton *state = context;
+    for (int64_t i = part.begin; i < part.end; i++)
+        state->row_curvature[i] = 1e-3 * row_weight(&state->task->smooth, i);
+    return (tally){0};
 }
 
 /* The penalty's part of a gradient or of a Hessian product: the intercept has none. */
@@ -111,7 +95,9 @@ static tally set_residual(void *context, span part) {
 static passel_status set_up_equations(newton *state, passel_error *error) {
     problem *task = state->task;
     tally rows = for_rows(task, linearise_rows, state);
-    double mass = rows.sum[0], mean_norm = mass / fmax(rows.sum[1], 1e-200);
+    if (rows.sum[CURVED_ROWS] == 0 && task->intercept)
+        for_rows(task, lend_curvature, state);
+    double mass = rows.sum[DUAL_MASS], mean_norm = mass / fmax(rows.sum[DUALS], 1e-200);
 
     state->imbalance_reach = mean_norm * mean_norm;
     bool compensate = certificate_needs_compensation(task, mass, state->objective);
@@ -203,7 +189,7 @@ static solution solve_equations(newton *state) {
         double imbalance = state->residual[task->rows->column_count];
         found.residual_gap = (squares + imbalance * imbalance * state->imbalance_reach) / 2;
         double next = curvature_solve(&state->model, state->residual, scratch);
-        if (solved_enough(state, found, next / first) || clock_seconds() > task->deadline)
+        if (solved_enough(state, found, next / first) || problem_must_stop(task))
             break;
         turn = next / size;
         size = next;
@@ -214,6 +200,14 @@ static solution solve_equations(newton *state) {
 
 enum { LOSS, ROW_GAPS, CLIPPED, MOVING };
 
+/* The row's gap; for the logistic loss to second order, which spares three logarithms. */
+static inline double rough_row_gap(const problem *task, int64_t i, loss_point at, double held) {
+    if (task->loss != LOSS_LOGISTIC)
+        return row_gap(&task->smooth, i, task->product[i], held);
+    double miss = held - at.dual, dual = row_plain_dual(&task->smooth, i, held);
+    return miss * miss / (at.curvature + fabs(held) * (1 - dual) + 1e-300);
+}
+
 /* Turns dual_shift from the products with the step into the shift that the step implies. */
 static tally move_rows(void *context, span part) {
     const newton *state = context;
@@ -221,15 +215,17 @@ static tally move_rows(void *context, span part) {
     tally found = {0};
     loss_sum losses = {0};
     for (int64_t i = part.begin; i < part.end; i++) {
-        double sign = task->sign[i], change = task->dual_shift[i];
+        double change = task->dual_shift[i];
         task->product[i] += state->length * change;
         task->dual_shift[i] = -state->row_curvature[i] * change;
-        logistic_point at = logistic_at(sign * task->product[i]);
-        double wanted = sign * (task->dual[i] + task->dual_shift[i]);
-        double dual = wanted < 0 ? 0 : (wanted > 1 ? 1 : wanted), miss = dual - at.dual;
+        if (row_weight(&task->smooth, i) == 0)
+            continue;
+        loss_point at = row_loss_at(&task->smooth, i, task->product[i]);
+        double wanted = task->dual[i] + task->dual_shift[i];
+        double dual = task->sign[i] * at.weight * row_plain_dual(&task->smooth, i, wanted);
         loss_add(&losses, at);
         found.sum[MOVING] += state->row_curvature[i] > 0 && fabs(state->length * change) > 0.1;
-        found.sum[ROW_GAPS] += miss * miss / (at.curvature + dual * (1 - dual) + 1e-300);
+        found.sum[ROW_GAPS] += rough_row_gap(task, i, at, dual);
         found.sum[CLIPPED] += (wanted - dual) * (wanted - dual) * task->squared_norm[i];
     }
     found.sum[LOSS] = loss_total(losses);
@@ -258,11 +254,11 @@ passel_status newton_step(newton *state, passel_error *error) {
     tally rows = for_rows(task, move_rows, state);
     tally weights = for_weights(task, move_weights, state);
     state->objective = task->c * rows.sum[LOSS] + weights.sum[0] / 2;
-    state->rows_moving = rows.sum[MOVING] > 0;
+    state->rows_moving = rows.sum[MOVING] > 0 && task->loss != LOSS_SQUARED;
     double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
     double row_gaps =
         task->c * (rows.sum[ROW_GAPS] + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
     state->nonlinearity = row_gaps / (found.decrement * found.decrement);
-    state->gap_estimate = (row_gaps + found.residual_gap) / state->objective;
+    state->gap_estimate = smoothing_review(task, row_gaps, found.residual_gap, &state->objective);
     return PASSEL_OK;
 }

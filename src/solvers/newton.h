@@ -22,7 +22,7 @@ typedef struct {
     arena memory;
 } newton;
 
-/* Starts from the problem's weights if `warm` and they beat zero. Call newton_stop either way. */
+/* Starts from the problem's weights and products if `warm`. Call newton_stop either way. */
 passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error);
 /* Leaves better weights and a dual point in the problem, and sets `objective` and `gap_estimate`.
  */

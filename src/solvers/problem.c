@@ -1,9 +1,9 @@
 #include "solvers/problem.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "numa/layout.h"
 #include "solvers/compensated.h"
-#include "solvers/logistic.h"
 
 #include <math.h>
 
@@ -71,6 +71,14 @@ static int64_t first_row_after_work(const sparse_rows *rows, int64_t work) {
     return low;
 }
 
+static tally sum_weights(void *context, span part) {
+    const problem *task = context;
+    double total = 0;
+    for (int64_t i = part.begin; i < part.end; i++)
+        total += task->row_weight[i];
+    return (tally){{total}};
+}
+
 static void place_shard(void *context, int worker) {
     const problem *task = context;
     const sparse_rows *rows = task->rows;
@@ -93,6 +101,7 @@ passel_status problem_start(problem *task, passel_error *error) {
     task->product = ARENA_ARRAY(&task->memory, double, count);
     task->dual = ARENA_ARRAY(&task->memory, double, count);
     task->dual_shift = ARENA_ARRAY(&task->memory, double, count);
+    task->smooth_target = ARENA_ARRAY(&task->memory, double, task->loss == LOSS_HINGE ? count : 0);
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
     task->domain_count = layout_working_domains(task->workers->layout);
@@ -102,7 +111,10 @@ passel_status problem_start(problem *task, passel_error *error) {
         task->first_row[worker + 1] =
             first_row_after_work(task->rows, span_part(work, worker, workers).end);
     team_run(task->workers, place_shard, task);
-    return PASSEL_OK;
+    task->total_weight =
+        task->row_weight ? for_rows(task, sum_weights, task).sum[0] : (double)count;
+    return task->total_weight > 0 ? PASSEL_OK
+                                  : FAIL(error, PASSEL_BAD_DATA, "every row has the weight 0");
 }
 
 typedef struct {
@@ -111,22 +123,67 @@ typedef struct {
     double positive;
 } labelling;
 
+enum { NEGATIVE_WEIGHT, POSITIVE_WEIGHT };
+
 static tally label_rows(void *context, span part) {
     const labelling *job = context;
-    int64_t positives = 0;
+    const problem *task = job->task;
+    double negatives = 0, positives = 0;
     for (int64_t i = part.begin; i < part.end; i++) {
-        bool positive = job->label[i] == job->positive;
-        job->task->sign[i] = positive ? 1 : -1;
-        job->task->dual[i] = 0;
-        positives += positive;
+        bool positive = task->loss == LOSS_SQUARED || job->label[i] == job->positive;
+        task->sign[i] = positive ? 1 : -1;
+        task->dual[i] = 0;
+        positives += row_weight(&task->losses, i) * positive;
+        negatives += row_weight(&task->losses, i) * !positive;
     }
-    return (tally){{(double)positives}};
+    return (tally){{negatives, positives}};
+}
+
+static void find_classifier_base(problem *task, double negatives, double positives) {
+    const loss_shape *shape = &task->losses.shape;
+    double lead = (positives - negatives) / task->total_weight;
+    double best = task->loss == LOSS_HINGE ? copysign(1, lead) : lead;
+    best = task->loss == LOSS_LOGISTIC ? log(positives / negatives) : best;
+    task->base_intercept = best = task->intercept ? best : 0;
+    task->base_objective =
+        task->c * (positives * loss_value(loss_at(shape, best - shape->target)) +
+                   negatives * loss_value(loss_at(shape, -best - shape->target)));
+}
+
+enum { DEVIATIONS, SQUARES, SQUARES_ERROR };
+
+static tally sum_deviations(void *context, span part) {
+    const problem *task = context;
+    double deviations = 0;
+    compensated squares = {0};
+    for (int64_t i = part.begin; i < part.end; i++) {
+        loss_point at = row_loss_at(&task->losses, i, task->base_intercept);
+        deviations += at.dual / 2;
+        squares = compensated_add(squares, (compensated){loss_value(at), 0});
+    }
+    return (tally){{deviations, squares.sum, squares.error}};
+}
+
+/* The second round of the mean mends the first's rounding, so that equal labels fit exactly. */
+static void find_regression_base(problem *task) {
+    task->base_intercept = 0;
+    for (int round = 0; round < 2 && task->intercept; round++)
+        task->base_intercept +=
+            for_rows(task, sum_deviations, task).sum[DEVIATIONS] / task->total_weight;
+    for_rows(task, sum_deviations, task);
+    task->base_objective = task->c * problem_compensated_total(task, SQUARES);
 }
 
 void problem_set_class(problem *task, const double *label, double positive, double *weights) {
+    bool regression = task->loss == LOSS_SQUARED;
     task->weights = weights;
-    labelling job = {task, label, positive};
-    task->positives = (int64_t)for_rows(task, label_rows, &job).sum[0];
+    task->losses = task->smooth =
+        (row_losses){LOSSES[task->loss], task->sign, task->row_weight, regression ? label : NULL};
+    tally found = for_rows(task, label_rows, &(labelling){task, label, positive});
+    if (regression)
+        find_regression_base(task);
+    else
+        find_classifier_base(task, found.sum[NEGATIVE_WEIGHT], found.sum[POSITIVE_WEIGHT]);
 }
 
 static tally measure_rows(void *context, span part) {
@@ -158,15 +215,46 @@ void problem_clear_shifts(problem *task) {
     for_rows(task, clear_shifts, task);
 }
 
-double problem_base_intercept(const problem *task) {
-    double negatives = (double)(task->rows->count - task->positives);
-    return task->intercept ? log((double)task->positives / negatives) : 0;
+typedef struct {
+    const row_losses *losses;
+    const double *product;
+} evaluation;
+
+static tally sum_losses(void *context, span part) {
+    const evaluation *job = context;
+    loss_sum losses = {0};
+    for (int64_t i = part.begin; i < part.end; i++)
+        loss_add(&losses, row_loss_at(job->losses, i, job->product[i]));
+    return (tally){{loss_total(losses)}};
 }
 
-double problem_base_objective(const problem *task) {
-    double count = (double)task->rows->count;
-    double rarer = (double)min_of(task->positives, task->rows->count - task->positives) / count;
-    return task->c * count * logistic_entropy(task->intercept ? rarer : 0.5);
+double problem_loss(const problem *task, const row_losses *losses) {
+    return task->c * for_rows(task, sum_losses, &(evaluation){losses, task->product}).sum[0];
+}
+
+static tally sum_norms(void *context, span part) {
+    const double *weights = context;
+    double sizes = 0, squares = 0;
+#pragma omp simd reduction(+ : sizes, squares)
+    for (int64_t j = part.begin; j < part.end; j++) {
+        sizes += fabs(weights[j]);
+        squares += weights[j] * weights[j];
+    }
+    return (tally){{sizes, squares}};
+}
+
+double problem_penalty(const problem *task) {
+    tally norms = for_features(task, sum_norms, task->weights);
+    return task->l1_ratio * norms.sum[0] + (1 - task->l1_ratio) * norms.sum[1] / 2;
+}
+
+double problem_typical_curvature(const problem *task) {
+    return LOSSES[task->loss].typical_curvature * task->total_weight / (double)task->rows->count;
+}
+
+bool problem_must_stop(problem *task) {
+    task->stopped = task->stopped || (task->should_stop && task->should_stop(task->stop_context));
+    return task->stopped || clock_seconds() >= task->deadline;
 }
 
 int64_t problem_spare_bytes(const problem *task) {

@@ -1,5 +1,6 @@
-/* One two-class problem, with the primal and dual points that rules improve and the certificate
- * judges. A vector over features has one more entry at its end, for the intercept. */
+/* One problem of two classes or of regression, with the primal and dual points that rules improve
+ * and the certificate judges. A vector over features has one more entry at its end, for the
+ * intercept. */
 #ifndef PASSEL_SOLVERS_PROBLEM_H
 #define PASSEL_SOLVERS_PROBLEM_H
 
@@ -7,6 +8,7 @@
 #include "base/numbers.h"
 #include "numa/team.h"
 #include "solvers/kernels.h"
+#include "solvers/loss.h"
 
 enum { TALLY_SIZE = 8 };
 
@@ -24,24 +26,33 @@ typedef struct {
     const sparse_rows *rows;
     const kernel_set *kernels;
     const team *workers;
-    double c;
+    loss_kind loss;
+    double c, l1_ratio;
+    const double *row_weight; /* NULL when all are 1 */
     bool intercept;
     double tolerance;
     double deadline;
+    bool (*should_stop)(void *context); /* may be NULL */
+    void *stop_context;
+    bool stopped; /* it has said so */
     uint64_t seed;
 
     int domain_count; /* those that have workers */
     double mean_link_cost;
     int64_t *first_row; /* worker k's own rows start here; the shares have like work */
     int8_t *sign;
-    int64_t positives;
+    row_losses losses;
+    row_losses smooth; /* see smoothing.h */
+    double *smooth_target;
+    double total_weight;
+    double base_intercept, base_objective; /* the best with all weights 0 */
     double *squared_norm;
     bool norms_known;
 
     double *weights;
     double *product; /* w.x + b for each row, as of the last sweep that asked for it */
-    /* A row's dual variable over C is |dual + dual_shift|, with the sign of its label. Where values
-     * are huge, one float64 cannot place it finely enough. */
+    /* dual + dual_shift is a row's dual variable times its sign and its weight. Where values are
+     * huge, one float64 cannot place it finely enough. */
     double *dual, *dual_shift;
 
     double visits; /* nonzeros visited so far */
@@ -52,13 +63,18 @@ typedef struct {
 
 /* Completes a problem whose rows and workers are set. Moves each worker's rows to its domain. */
 passel_status problem_start(problem *task, passel_error *error);
-/* Starts on `positive` against the other labels, with `weights` all 0. */
+/* Starts on `positive` against the other labels, or for regression on the labels themselves, with
+ * `weights` all 0. */
 void problem_set_class(problem *task, const double *label, double positive, double *weights);
 void problem_measure_norms(problem *task);
 void problem_clear_shifts(problem *task);
-/* The intercept that is best when all weights are 0. */
-double problem_base_intercept(const problem *task);
-double problem_base_objective(const problem *task);
+/* C times the rows' losses at `product`. */
+double problem_loss(const problem *task, const row_losses *losses);
+double problem_penalty(const problem *task);
+/* A guess at a row's curvature, with its weight, before any has been seen. */
+double problem_typical_curvature(const problem *task);
+/* Whether the deadline has passed or the caller has asked to stop. */
+bool problem_must_stop(problem *task);
 /* Bytes that optional copies may take without the process outgrowing its memory bound. */
 int64_t problem_spare_bytes(const problem *task);
 

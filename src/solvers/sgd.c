@@ -1,6 +1,13 @@
 #include "solvers/sgd.h"
 
-#include "solvers/logistic.h"
+/* The row's plain dual. A loss without a bound on its slope takes the one at the step's end, which
+ * cannot overshoot. */
+static inline double dual_for(const row_losses *losses, double margin, double stiffness) {
+    /* fmin also turns the NaN of an overflowed view into a dual that is in the box. */
+    return losses->shape.kind == LOSS_LOGISTIC
+               ? fmin(1, logistic_at(margin).dual)
+               : quadratic_dual_step(&losses->shape, 0, margin, stiffness);
+}
 
 void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel *add, float *view,
                  const span *blocks, int count, tally *found) {
@@ -11,13 +18,14 @@ void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel
         __builtin_prefetch(task->rows->column + task->rows->start[blocks[k].begin]);
     for (const span *block = blocks; block < blocks + count; block++)
         for (int64_t i = block->begin; i < block->end; i++) {
+            double weight = row_weight(&task->losses, i), sign = task->sign[i];
+            if (weight == 0)
+                continue;
             sparse_row row = row_at(task->rows, i);
-            double sign = task->sign[i];
-            double margin =
-                sign * (dot(&row, view) + (task->intercept ? dot(&intercept, view) : 0));
-            /* fmin also turns the NaN of an overflowed view into a dual that is in the box. */
-            double dual = fmin(1, logistic_at(margin).dual);
+            double margin = row_margin(
+                &task->losses, i, dot(&row, view) + (task->intercept ? dot(&intercept, view) : 0));
             double norm = task->squared_norm[i] + epoch->intercept_scale;
+            double dual = weight * dual_for(&task->losses, margin, weight * epoch->reach * norm);
             double move = epoch->reach * dual;
             move = sign * (move * norm > epoch->longest_move ? epoch->longest_move / norm : move);
             add(&row, (float)move, view);

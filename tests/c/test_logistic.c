@@ -1,16 +1,16 @@
 #include "base/random.h"
-#include "solvers/logistic.h"
+#include "solvers/loss.h"
 
 #include <criterion/criterion.h>
 
 Test(logistic, matches_closed_forms) {
-    logistic_point even = logistic_at(0), three_to_one = logistic_at(log(3));
-    cr_assert_float_eq(logistic_loss(even), log(2), 1e-15);
+    loss_point even = logistic_at(0), three_to_one = logistic_at(log(3));
+    cr_assert_float_eq(loss_value(even), log(2), 1e-15);
     cr_assert_float_eq(even.curvature, 0.25, 1e-15);
-    cr_assert_float_eq(logistic_loss(three_to_one), log(4.0 / 3), 1e-15);
+    cr_assert_float_eq(loss_value(three_to_one), log(4.0 / 3), 1e-15);
     cr_assert_float_eq(three_to_one.dual, 0.25, 1e-15);
-    cr_assert_float_eq(logistic_loss(logistic_at(-1e300)), 1e300, 1e285);
-    cr_assert_float_eq(logistic_loss(logistic_at(50)) / exp(-50), 1, 1e-14);
+    cr_assert_float_eq(loss_value(logistic_at(-1e300)), 1e300, 1e285);
+    cr_assert_float_eq(loss_value(logistic_at(50)) / exp(-50), 1, 1e-14);
 }
 
 Test(logistic, a_running_product_sums_the_losses) {

@@ -1,0 +1,54 @@
+#include "engine/initial.h"
+
+typedef struct {
+    const feature_table *from, *to;
+    const double *source;
+    double sign, *weights;
+} transfer;
+
+static int64_t first_at_least(const feature_table *features, int64_t index) {
+    int64_t at = 0;
+    for (int64_t left = features->count; left > 0; left /= 2)
+        at += features->index[at + left / 2] < index ? left - left / 2 : 0;
+    return at;
+}
+
+static tally match_features(void *context, span part) {
+    const transfer *job = context;
+    const feature_table *from = job->from;
+    int64_t at = span_size(part) > 0 ? first_at_least(from, job->to->index[part.begin]) : 0;
+    for (int64_t j = part.begin; j < part.end; j++) {
+        while (at < from->count && from->index[at] < job->to->index[j])
+            at++;
+        if (at < from->count && from->index[at] == job->to->index[j])
+            job->weights[j] = job->sign * job->source[at];
+    }
+    return (tally){0};
+}
+
+/* Two models of one vector match whatever their labels are called. Otherwise labels decide, and the
+ * smaller of two classes has the other's vector, negated. */
+static const double *find_source(const passel_model *initial, const passel_model *model,
+                                 int64_t vector, double *sign) {
+    *sign = 1;
+    if (initial->vector_count == 1 && model->vector_count == 1)
+        return model_vector(initial, 0);
+    if (model->class_count == 0)
+        return NULL;
+    int64_t place = place_of(model->labels[model_class_of(model, vector)], initial->labels,
+                             initial->class_count);
+    *sign = initial->class_count == 2 && place == 0 ? -1 : 1;
+    return place < 0 ? NULL : model_vector(initial, initial->class_count == 2 ? 0 : place);
+}
+
+bool initial_fill(const problem *task, const passel_model *initial, const passel_model *model,
+                  int64_t vector) {
+    transfer job = {initial->features, model->features, .weights = task->weights};
+    job.source = find_source(initial, model, vector, &job.sign);
+    if (!job.source)
+        return false;
+    for_features(task, match_features, &job);
+    if (task->intercept)
+        task->weights[job.to->count] = job.sign * job.source[job.from->count];
+    return true;
+}
