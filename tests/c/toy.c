@@ -66,26 +66,50 @@ void toy_free(toy *made) {
     arena_release(&made->memory);
 }
 
-/* Fills x with row i times its sign, and returns the margin. */
-static long double signed_row(const toy *made, toy_goal goal, int64_t i, const long double *w,
-                              long double *x) {
+/* A row's loss with its first two derivatives by the margin. */
+typedef struct {
+    long double value, slope, curvature;
+} expansion;
+
+/* The hinge is rounded as softplus is, over `width`. */
+static expansion expand(loss_kind loss, long double margin, long double label, long double width) {
+    long double short_by = 1 - margin;
+    if (loss == LOSS_SQUARED)
+        return (expansion){(label - margin) * (label - margin), 2 * (margin - label), 2};
+    if (loss == LOSS_SQUARED_HINGE)
+        return short_by > 0 ? (expansion){short_by * short_by, -2 * short_by, 2} : (expansion){0};
+    if (loss == LOSS_HINGE && width == 0)
+        return (expansion){fmaxl(0, short_by)};
+    long double scale = loss == LOSS_HINGE ? width : 1;
+    long double z = loss == LOSS_HINGE ? short_by / width : -margin;
+    if (fabsl(z) > 100)
+        return z > 0 ? (expansion){scale * z, -1} : (expansion){0};
+    long double wrong = 1 / (1 + expl(-z));
+    return (expansion){scale * log1pl(expl(z)), -wrong, wrong * (1 - wrong) / scale};
+}
+
+/* Fills x with row i times its sign. */
+static expansion expand_row(const toy *made, toy_goal goal, int64_t i, const long double *w,
+                            long double width, long double *x) {
     const sparse_rows *rows = &made->data.rows;
-    long double sign = made->data.label[i] == goal.positive ? 1 : -1, margin = 0;
+    long double label = made->data.label[i], margin = 0;
+    long double sign = goal.loss == LOSS_SQUARED || label == goal.positive ? 1 : -1;
     memset(x, 0, ORDER * sizeof *x);
     for (int64_t k = rows->start[i]; k < rows->start[i + 1]; k++)
         x[rows->column[k]] = sign * (rows->value ? rows->value[k] : 1);
     x[rows->column_count] = goal.intercept ? sign : 0;
     for (int64_t j = 0; j <= rows->column_count; j++)
         margin += x[j] * w[j];
-    return margin;
+    expansion at = expand(goal.loss, margin, label, width);
+    long double cost = (long double)goal.c * (goal.row_weights ? goal.row_weights[i] : 1);
+    return (expansion){cost * at.value, cost * at.slope, cost * at.curvature};
 }
 
-static long double objective_at(const toy *made, toy_goal goal, const long double *w) {
+static long double objective_at(const toy *made, toy_goal goal, const long double *w,
+                                long double width) {
     long double total = 0, x[ORDER];
-    for (int64_t i = 0; i < made->data.rows.count; i++) {
-        long double margin = signed_row(made, goal, i, w, x);
-        total += goal.c * (margin < -100 ? -margin : log1pl(expl(-margin)));
-    }
+    for (int64_t i = 0; i < made->data.rows.count; i++)
+        total += expand_row(made, goal, i, w, width, x).value;
     for (int64_t j = 0; j < made->data.rows.column_count; j++)
         total += w[j] * w[j] / 2;
     return total;
@@ -95,12 +119,12 @@ long double toy_objective(const toy *made, toy_goal goal, const double *weights)
     long double w[ORDER] = {0};
     for (int64_t j = 0; j <= made->data.rows.column_count; j++)
         w[j] = weights[j];
-    return objective_at(made, goal, w);
+    return objective_at(made, goal, w, 0);
 }
 
 /* Gauss-Jordan elimination on the Hessian, with minus the gradient as its last column. */
 static void newton_direction(const toy *made, toy_goal goal, const long double *w,
-                             long double *step) {
+                             long double width, long double *step) {
     int size = (int)made->data.rows.column_count + goal.intercept;
     long double system[ORDER][ORDER + 1] = {0}, x[ORDER];
     for (int j = 0; j < made->data.rows.column_count; j++) {
@@ -108,13 +132,15 @@ static void newton_direction(const toy *made, toy_goal goal, const long double *
         system[j][size] = -w[j];
     }
     for (int64_t i = 0; i < made->data.rows.count; i++) {
-        long double wrong = 1 / (1 + expl(signed_row(made, goal, i, w, x)));
+        expansion at = expand_row(made, goal, i, w, width, x);
         for (int a = 0; a < size; a++) {
-            system[a][size] += goal.c * wrong * x[a];
+            system[a][size] -= at.slope * x[a];
             for (int b = 0; b < size && x[a] != 0; b++)
-                system[a][b] += goal.c * wrong * (1 - wrong) * x[a] * x[b];
+                system[a][b] += at.curvature * x[a] * x[b];
         }
     }
+    system[made->data.rows.column_count][made->data.rows.column_count] +=
+        goal.intercept * 1e-9L * goal.c;
     for (int pivot = 0; pivot < size; pivot++)
         for (int a = 0; a < size; a++)
             for (int b = size; a != pivot && b >= pivot; b--)
@@ -123,25 +149,32 @@ static void newton_direction(const toy *made, toy_goal goal, const long double *
         step[j] = system[j][size] / system[j][j];
 }
 
-long double toy_optimum(const toy *made, toy_goal goal, double *weights) {
-    long double w[ORDER] = {0}, best = objective_at(made, goal, w);
-    for (int halvings = 0; halvings < 12;) {
+static void descend(const toy *made, toy_goal goal, long double *w, long double width) {
+    long double best = objective_at(made, goal, w, width);
+    int most = goal.loss == LOSS_LOGISTIC ? 12 : 40;
+    for (int halvings = 0; halvings < most;) {
         long double step[ORDER] = {0}, next[ORDER];
-        newton_direction(made, goal, w, step);
-        for (halvings = 0; halvings < 12; halvings++) {
+        newton_direction(made, goal, w, width, step);
+        for (halvings = 0; halvings < most; halvings++) {
             for (int j = 0; j < ORDER; j++)
                 next[j] = w[j] + ldexpl(step[j], -halvings);
-            long double objective = objective_at(made, goal, next);
+            long double objective = objective_at(made, goal, next, width);
             if (objective < best) {
                 best = objective;
-                memcpy(w, next, sizeof w);
+                memcpy(w, next, sizeof next);
                 break;
             }
         }
     }
+}
+
+long double toy_optimum(const toy *made, toy_goal goal, double *weights) {
+    long double w[ORDER] = {0};
+    for (int halvings = 0; halvings <= (goal.loss == LOSS_HINGE ? 36 : 0); halvings += 2)
+        descend(made, goal, w, ldexpl(1, -halvings));
     for (int64_t j = 0; weights && j <= made->data.rows.column_count; j++)
         weights[j] = (double)w[j];
-    return best;
+    return objective_at(made, goal, w, 0);
 }
 
 void toy_bench_open(toy_bench *bench, const toy *made, toy_goal goal, const char *xml_path,
@@ -150,6 +183,8 @@ void toy_bench_open(toy_bench *bench, const toy *made, toy_goal goal, const char
     *bench = (toy_bench){.task = {.rows = &made->data.rows,
                                   .kernels = kernels_best(true),
                                   .workers = &bench->workers,
+                                  .loss = goal.loss,
+                                  .row_weight = goal.row_weights,
                                   .c = goal.c,
                                   .intercept = goal.intercept,
                                   .tolerance = 1e-10,

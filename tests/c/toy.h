@@ -30,11 +30,14 @@ typedef struct {
     double c;
     bool intercept;
     double positive;
+    loss_kind loss;
+    const double *row_weights; /* may be NULL */
 } toy_goal;
 
 /* `weights` ends with the intercept. */
 long double toy_objective(const toy *made, toy_goal goal, const double *weights);
-/* By damped Newton steps in long double. `weights` may be NULL. */
+/* By damped Newton steps in long double, for the hinge on ever sharper roundings of it. It is the
+ * objective at a point, so never below the true optimum. `weights` may be NULL. */
 long double toy_optimum(const toy *made, toy_goal goal, double *weights);
 
 /* A toy set up as the library's solvers see it. */
