@@ -28,7 +28,7 @@ set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers $<$<BOOL:${PASSEL_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|mpi)/[^/]*$")
 add_library(passel STATIC ${library_sources})
 target_include_directories(passel PUBLIC include PRIVATE src)
 target_link_libraries(passel PRIVATE passel_dependencies)
@@ -48,11 +48,18 @@ string(REGEX REPLACE "(..)" "0x\\1," script "${script}")
 file(CONFIGURE OUTPUT generated/compare_plot.bytes CONTENT "${script}\n")
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(passel_command ${command_sources})
-set_target_properties(passel_command PROPERTIES OUTPUT_NAME passel C_VISIBILITY_PRESET default)
-target_include_directories(passel_command PRIVATE src ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(passel_command PRIVATE passel PkgConfig::JANSSON)
-target_compile_options(passel_command PRIVATE ${warnings})
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(passel_cli STATIC ${command_sources})
+set_target_properties(passel_cli PROPERTIES C_VISIBILITY_PRESET default)
+target_include_directories(passel_cli PUBLIC src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(passel_cli PUBLIC passel PkgConfig::JANSSON)
+target_compile_options(passel_cli PUBLIC ${warnings})
+
+add_executable(passel_command src/cli/main.c)
+set_target_properties(passel_command PROPERTIES OUTPUT_NAME passel)
+target_link_libraries(passel_command PRIVATE passel_cli)
+
+include(cmake/Mpi.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

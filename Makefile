@@ -1,6 +1,6 @@
 # A thin front for CMake. Each target first installs what it needs, if that is missing.
 #
-#   make build      the optimised build/passel
+#   make build      the optimised build/passel and build/passel-mpi
 #   make demo       train on the sample in datasets/, and score held-out rows
 #   make test       every test; SHARED=folder adds those on reference data sets and topologies
 #   make bench      Passel beside its peers; DATA=folder or file, BENCH='options of bench/run.py'
@@ -16,12 +16,14 @@ DATA ?= $(if $(SHARED),$(SHARED)/data)
 WERROR ?= OFF
 JOBS ?= $(shell nproc)
 
+# An MPI that is already there, such as a cluster's own, is used as it is.
+MPI_PACKAGES := $(if $(shell command -v mpicc),,mpich libmpich-dev)
 BUILD_PACKAGES = gcc g++ cmake pkg-config libhwloc-dev libnuma-dev libopenblas-openmp-dev \
     liblapacke-dev libjansson-dev libxxhash-dev librandom123-dev libfast-float-dev \
-    zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
+    zlib1g-dev libbz2-dev liblzma-dev libzstd-dev $(MPI_PACKAGES)
 BENCH_PACKAGES = $(BUILD_PACKAGES) python3-venv python3-dev liblinear-tools time
 TEST_PACKAGES = $(BUILD_PACKAGES) python3-venv liblinear-tools time libcriterion-dev \
-    bzip2 xz-utils zstd
+    bzip2 xz-utils zstd mpich libmpich-dev openmpi-bin libopenmpi-dev
 CHECK_PACKAGES = $(TEST_PACKAGES) clang clang-format clang-tidy libclang-rt-dev libomp-dev \
     shellcheck
 
@@ -40,6 +42,7 @@ MAKEFLAGS += --no-print-directory
 build: build-packages
 	$(CONFIGURE) -B build
 	cmake --build build --parallel $(JOBS) --target passel_command
+	cmake --build build --parallel $(JOBS) --target passel_mpi
 
 demo: build
 	build/passel train datasets/flights-sample.train.svm.xz -o build/demo.model

@@ -46,10 +46,14 @@ typedef struct {
     int operand_count;
 } cli_syntax;
 
+void cli_start(void);
+/* Flushes stdout, and returns the exit status. */
+int cli_finish(int status);
 /* Exits after --help, and with EXIT_USAGE after wrong usage. */
 void cli_parse(const cli_syntax *syntax, int argc, char **argv);
 /* Whether all of [text, end) is a finite number. */
 bool cli_number(const char *text, const char *end, double *value);
+int cli_exit_status(const passel_error *error);
 /* Prints the message, and returns the exit status for it. */
 int cli_report(const passel_error *error);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */

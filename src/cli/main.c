@@ -1,11 +1,7 @@
 #include "cli/cli.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-const char *argp_program_version = "passel " PASSEL_VERSION;
 
 static const struct {
     const char *name;
@@ -62,14 +58,6 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    /* A write past the file size limit then fails like any other, and its leftovers are removed. */
-    signal(SIGXFSZ, SIG_IGN);
-    /* hwloc's plugins find devices, which Passel has no use for, and take milliseconds to load. */
-    setenv("HWLOC_PLUGINS_PATH", "", 0);
-    int status = dispatch(argc, argv);
-    if (status != EXIT_FAULT && (fflush(stdout) != 0 || ferror(stdout))) {
-        perror("passel: cannot write to stdout");
-        return EXIT_FAULT;
-    }
-    return status;
+    cli_start();
+    return cli_finish(dispatch(argc, argv));
 }

@@ -1,6 +1,7 @@
 #include "cli/objective.h"
 
 #include "cli/paths.h"
+#include "passel_ranks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,6 +48,7 @@ cli_rows objective_rows(objective_request *request) {
          .list = {take_class_weight, request}},
         {"row-weights", 0, "FILE", "One weight a line, for each row of DATA (default 1 each)",
          .text = &request->row_weights_path},
+        {"list", 0, NULL, "DATA names the data files, one on each line", .flag = &request->listed},
     }};
 }
 
@@ -65,9 +67,11 @@ passel_status objective_read_data(objective_request *request, const passel_machi
                                   const char *path, passel_data **data, passel_error *error) {
     const char *weights_path = request->row_weights_path;
     int64_t count = 0;
-    if ((weights_path &&
-         passel_row_weights_read(weights_path, &request->row_weights, &count, error)) ||
-        passel_data_read(machine, path, data, error))
+    passel_status status =
+        weights_path ? passel_row_weights_read(weights_path, &request->row_weights, &count, error)
+                     : PASSEL_OK;
+    if (passel_machine_agree(machine, status, error) ||
+        (request->listed ? passel_data_read_list : passel_data_read)(machine, path, data, error))
         return error->status;
     int64_t rows = passel_data_shape(*data).rows;
     if (!weights_path || count == rows)

@@ -8,7 +8,7 @@
 typedef struct {
     const char *loss, *row_weights_path;
     double l1_ratio;
-    bool no_intercept, balanced;
+    bool no_intercept, balanced, listed;
     passel_class_weight *class_weights;
     int64_t class_weight_count;
     double *row_weights; /* once the data is read */

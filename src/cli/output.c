@@ -3,10 +3,14 @@
 #include <math.h>
 #include <stdio.h>
 
+int cli_exit_status(const passel_error *error) {
+    return error->status == PASSEL_BAD_USAGE ? EXIT_USAGE : EXIT_FAULT;
+}
+
 int cli_report(const passel_error *error) {
     /* Editors jump to a line that starts with "file:line:", so bad data gets no prefix. */
     fprintf(stderr, "%s%s\n", error->status == PASSEL_BAD_DATA ? "" : "passel: ", error->message);
-    return error->status == PASSEL_BAD_USAGE ? EXIT_USAGE : EXIT_FAULT;
+    return cli_exit_status(error);
 }
 
 int cli_print_json(json_t *object) {

@@ -98,24 +98,33 @@ static int finish(const train_request *request, const train_result *result) {
     return EXIT_STALLED;
 }
 
-int command_train(int argc, char **argv) {
-    train_request request = train_parse(argc, argv);
+int train_run(train_request *request, passel_error *error) {
     progress_view view = {0};
-    request.options.on_progress = progress_show;
-    request.options.progress_context = &view;
-    passel_error error;
+    request->options.on_progress = progress_show;
+    request->options.progress_context = &view;
+    bool leads = train_leads(request);
     workload work = {0};
     passel_model *model = NULL;
     train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */
-    bool failed = workload_open(&work, &request, &error) ||
-                  progress_start(&view, request.quiet, request.trace != NULL, &error) ||
-                  workload_read(&work, &request, &error) ||
-                  fit(&request, &work, &model, &result, &error) ||
-                  progress_save_trace(&view, request.trace, &error) ||
-                  passel_model_save(model, request.model, &error);
+    bool failed = workload_open(&work, request, error) ||
+                  (leads && progress_start(&view, request->quiet, request->trace != NULL, error)) ||
+                  workload_read(&work, request, error) ||
+                  fit(request, &work, &model, &result, error) ||
+                  progress_save_trace(&view, request->trace, error) ||
+                  (leads && passel_model_save(model, request->model, error));
     progress_stop(&view);
     passel_model_free(model);
-    workload_close(&work, &request);
-    return failed ? cli_report(&error) : finish(&request, &result);
+    workload_close(&work, request);
+    if (failed)
+        return cli_exit_status(error);
+    error->status = PASSEL_OK;
+    return leads ? finish(request, &result) : 0;
+}
+
+int command_train(int argc, char **argv) {
+    train_request request = train_parse(argc, argv);
+    passel_error error;
+    int status = train_run(&request, &error);
+    return error.status ? cli_report(&error) : status;
 }

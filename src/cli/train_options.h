@@ -2,6 +2,7 @@
 #define PASSEL_CLI_TRAIN_OPTIONS_H
 
 #include "cli/objective.h"
+#include "passel_ranks.h"
 
 typedef struct {
     const char *data, *model, *machine, *design, *trace, *initial, *test;
@@ -9,7 +10,13 @@ typedef struct {
     bool json, quiet;
     objective_request objective;
     passel_options options;
+    const passel_transport *transport; /* NULL except in passel-mpi */
 } train_request;
+
+/* Rank 0 alone writes and prints. */
+static inline bool train_leads(const train_request *request) {
+    return !request->transport || request->transport->rank == 0;
+}
 
 /* The options that say how to fit, which cv shares. */
 cli_rows train_fitting_rows(train_request *request);
@@ -17,5 +24,7 @@ cli_rows train_fitting_rows(train_request *request);
 void train_settle(train_request *request, const char *program);
 /* Exits after --help and after wrong usage. */
 train_request train_parse(int argc, char **argv);
+/* Returns the exit status. Where it fills `error`, that is for the caller to report. */
+int train_run(train_request *request, passel_error *error);
 
 #endif

@@ -4,6 +4,30 @@
 
 #include <time.h>
 
+enum { INPUT_COUNT = 6 };
+
+/* The last is the one that the new model may replace. */
+typedef struct {
+    const char *path[INPUT_COUNT];
+} input_list;
+
+static input_list inputs_of(const train_request *request) {
+    return (input_list){{request->data, request->machine, request->design, request->test,
+                         request->objective.row_weights_path, request->initial}};
+}
+
+static passel_status check_stdin(const train_request *request, passel_error *error) {
+    const input_list inputs = inputs_of(request);
+    bool several_ranks = request->transport && request->transport->rank_count > 1;
+    for (int i = 0; several_ranks && i < INPUT_COUNT; i++) {
+        if (!cli_is_dash(inputs.path[i]))
+            continue;
+        *error = (passel_error){PASSEL_BAD_USAGE, "only one rank has stdin; name a file for -"};
+        return error->status;
+    }
+    return cli_refuse_shared_stdin(inputs.path, INPUT_COUNT, error);
+}
+
 static passel_status check_output(const char *output, const char *const *inputs, int count,
                                   passel_error *error) {
     for (int i = 0; i < count; i++)
@@ -12,18 +36,10 @@ static passel_status check_output(const char *output, const char *const *inputs,
     return output ? passel_check_writable(output, error) : PASSEL_OK;
 }
 
-static passel_status check_paths(const train_request *request, passel_error *error) {
-    /* The last is the one that the new model may replace. */
-    const char *inputs[] = {request->data,
-                            request->machine,
-                            request->design,
-                            request->test,
-                            request->objective.row_weights_path,
-                            request->initial};
-    const int count = sizeof inputs / sizeof *inputs;
-    if (cli_refuse_shared_stdin(inputs, count, error) ||
-        check_output(request->model, inputs, count - 1, error) ||
-        check_output(request->trace, inputs, count, error))
+static passel_status check_outputs(const train_request *request, passel_error *error) {
+    const input_list inputs = inputs_of(request);
+    if (check_output(request->model, inputs.path, INPUT_COUNT - 1, error) ||
+        check_output(request->trace, inputs.path, INPUT_COUNT, error))
         return error->status;
     return cli_refuse_overwrite(request->model, request->trace, error);
 }
@@ -31,25 +47,31 @@ static passel_status check_paths(const train_request *request, passel_error *err
 /* Without --threads, more replicas than cores get a worker each. */
 static passel_status open_machine(const train_request *request, passel_machine **machine,
                                   passel_error *error) {
-    if (passel_machine_open(request->machine, request->threads, machine, error))
+    if (passel_machine_join(request->transport, request->machine, request->threads, machine, error))
         return error->status;
     if (request->threads ||
         request->options.replicas <= passel_machine_layout(*machine)->worker_count)
         return PASSEL_OK;
     passel_machine_free(*machine);
     *machine = NULL;
-    return passel_machine_open(request->machine, request->options.replicas, machine, error);
+    return passel_machine_join(request->transport, request->machine, request->options.replicas,
+                               machine, error);
 }
 
-passel_status workload_open(workload *work, train_request *request, passel_error *error) {
-    if (check_paths(request, error) ||
+static passel_status load_inputs(workload *work, train_request *request, passel_error *error) {
+    if ((train_leads(request) && check_outputs(request, error)) ||
         (request->design && passel_design_load(request->design, &work->design, error)) ||
-        (request->initial && passel_model_load(request->initial, &work->initial, error)) ||
-        open_machine(request, &work->machine, error))
+        (request->initial && passel_model_load(request->initial, &work->initial, error)))
         return error->status;
     request->options.design = work->design;
     request->options.initial = work->initial;
     return passel_check_options(work->machine, &request->options, error);
+}
+
+passel_status workload_open(workload *work, train_request *request, passel_error *error) {
+    if (check_stdin(request, error) || open_machine(request, &work->machine, error))
+        return error->status;
+    return passel_machine_agree(work->machine, load_inputs(work, request, error), error);
 }
 
 passel_status workload_read(workload *work, train_request *request, passel_error *error) {

@@ -2,12 +2,17 @@
 #include "io/data.h"
 
 #include "base/numbers.h"
+#include "io/file_list.h"
 #include "io/renumber.h"
 #include "io/scan.h"
 #include "io/source.h"
+#include "numa/machine.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Indices up to here are always renumbered by a direct table. */
 enum { SMALL_INDEX = 1 << 20 };
@@ -18,6 +23,7 @@ typedef struct {
 
 typedef struct {
     const team *workers;
+    rank_set *ranks;
     passel_data *data;
     buffer high; /* the upper halves of the indices, once one needs it */
     uint64_t largest_index;
@@ -27,19 +33,9 @@ typedef struct {
     position place[SCAN_MAX_SLOTS]; /* of each slot's batch */
 } assembly;
 
-static passel_status place_batch(void *context, int slot, const row_batch *batch,
-                                 int64_t lines_before, passel_error *error) {
-    (void)lines_before;
-    assembly *job = context;
+static passel_status make_room(assembly *job, passel_error *error) {
     passel_data *data = job->data;
-    job->place[slot] = job->end;
-    job->has_values |= batch->has_values;
-    if (batch->largest_index > job->largest_index)
-        job->largest_index = batch->largest_index;
-    int64_t rows = job->end.row += batch->row_count;
-    int64_t entries = job->end.entry += batch->entry_count;
-    if (!job->has_values)
-        job->leading_ones = entries;
+    const int64_t rows = job->end.row, entries = job->end.entry;
     if (BUFFER_RESERVE(&data->starts, int64_t, rows + 1) &&
         BUFFER_RESERVE(&data->labels, double, rows) &&
         BUFFER_RESERVE(&data->columns, uint32_t, entries) &&
@@ -48,6 +44,21 @@ static passel_status place_batch(void *context, int slot, const row_batch *batch
         return PASSEL_OK;
     return FAIL(error, PASSEL_NO_MEMORY, "out of memory after %lld rows of %s", (long long)rows,
                 data->name);
+}
+
+static passel_status place_batch(void *context, int slot, const row_batch *batch,
+                                 int64_t lines_before, passel_error *error) {
+    (void)lines_before;
+    assembly *job = context;
+    job->place[slot] = job->end;
+    job->has_values |= batch->has_values;
+    if (batch->largest_index > job->largest_index)
+        job->largest_index = batch->largest_index;
+    job->end.row += batch->row_count;
+    job->end.entry += batch->entry_count;
+    if (!job->has_values)
+        job->leading_ones = job->end.entry;
+    return make_room(job, error);
 }
 
 static void store_batch(void *context, int slot, const row_batch *batch) {
@@ -79,19 +90,49 @@ static void fill_leading_ones(void *context, int worker) {
         values[i] = 1;
 }
 
+/* A rank's rows come to have values if any rank's do, so that all lay them out alike. */
+static void compare_shares(assembly *job) {
+    passel_data *data = job->data;
+    const position own = job->end;
+    job->has_values = ranks_any(job->ranks, job->has_values);
+    data->rows_before = ranks_stretch(job->ranks, own.row).begin;
+    data->rows_elsewhere = (int64_t)ranks_total(job->ranks, (double)own.row) - own.row;
+    data->nonzeros_elsewhere = (int64_t)ranks_total(job->ranks, (double)own.entry) - own.entry;
+}
+
+static feature_table *find_features(const assembly *job) {
+    uint32_t *column = job->data->columns.data;
+    index_list indices = {.low = column,
+                          .high = job->high.data,
+                          .count = job->end.entry,
+                          .largest = job->largest_index};
+    double largest = ranks_most(job->ranks, (double)indices.largest);
+    /* The direct table may take up to 2 bytes a nonzero. */
+    if (largest <=
+        fmin(UINT32_MAX, SMALL_INDEX + ranks_most(job->ranks, (double)indices.count) / 2)) {
+        indices.largest = (uint64_t)largest;
+        indices.ranks = job->ranks;
+        return renumber_dense(job->workers, &indices);
+    }
+    feature_table *own =
+        indices.count ? renumber_sparse(job->workers, &indices) : features_create(0);
+    return own && job->ranks ? renumber_shared(job->workers, job->ranks, own, column, indices.count)
+                             : own;
+}
+
 static passel_status finish(assembly *job, passel_error *error) {
     passel_data *data = job->data;
     const int64_t rows = job->end.row, entries = job->end.entry;
+    compare_shares(job);
+    if (make_room(job, error))
+        return error->status;
     buffer_trim(&data->starts, (rows + 1) * (int64_t)sizeof(int64_t));
     buffer_trim(&data->labels, rows * (int64_t)sizeof(double));
     buffer_trim(&data->columns, entries * (int64_t)sizeof(uint32_t));
     buffer_trim(&data->values, entries * (int64_t)sizeof(float));
     if (job->has_values)
         team_run(job->workers, fill_leading_ones, job);
-    index_list indices = {data->columns.data, job->high.data, entries, job->largest_index};
-    /* The direct table may take up to 2 bytes a nonzero. */
-    bool dense = !indices.high && indices.largest <= (uint64_t)(SMALL_INDEX + entries / 2);
-    data->features = (dense ? renumber_dense : renumber_sparse)(job->workers, &indices);
+    data->features = find_features(job);
     if (!data->features)
         return FAIL_NO_MEMORY(error);
     if (data->features->count > MAX_FEATURES)
@@ -103,19 +144,49 @@ static passel_status finish(assembly *job, passel_error *error) {
     return PASSEL_OK;
 }
 
-passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
-                        passel_data **result, passel_error *error) {
+static passel_status scan_listed(const assembly *job, const char *path, row_consumer *consumer,
+                                 passel_error *error) {
+    file_list list = {0};
+    passel_status status =
+        ranks_share_failure(job->ranks, file_list_read(path, &list, error), error);
+    if (!status && ranks_differ(job->ranks, (uint64_t)list.count))
+        status = FAIL(error, PASSEL_BAD_DATA, "%s: the ranks see lists of different lengths",
+                      job->data->name);
+    const listed_file *files = list.entries.data;
+    span own = span_part((span){0, list.count}, ranks_own(job->ranks), ranks_count(job->ranks));
+    for (int64_t k = own.begin; k < own.end && !status; k++)
+        if (access(files[k].path, R_OK) != 0)
+            status = FAIL_AT(error, job->data->name, files[k].line, "cannot read %.300s: %s",
+                             files[k].path, strerror(errno));
+    status = ranks_share_failure(job->ranks, status, error);
+    consumer->rows_optional = true;
+    for (int64_t k = own.begin; k < own.end && !status; k++)
+        status = scan_file(job->workers, files[k].path, consumer, error);
+    file_list_release(&list);
+    status = ranks_share_failure(job->ranks, status, error);
+    if (!status && !ranks_any(job->ranks, job->end.row > 0))
+        return FAIL_AT(error, job->data->name, 1, "%s", "no rows: the listed files have none");
+    return status;
+}
+
+static passel_status assemble(const team *workers, const char *path, bool listed,
+                              int64_t wave_bytes, passel_data **result, passel_error *error) {
     const buffer large = {.huge_pages = true};
     passel_data *data = calloc(1, sizeof *data);
     if (!data)
         return FAIL_NO_MEMORY(error);
     data->starts = data->labels = data->columns = data->values = large;
     data->name = strdup(source_name(path));
-    assembly job = {.workers = workers, .data = data, .high = large};
-    row_consumer consumer = {
-        .context = &job, .wave_bytes = wave_bytes, .accept = place_batch, .store = store_batch};
-    passel_status status =
-        data->name ? scan_file(workers, path, &consumer, error) : FAIL_NO_MEMORY(error);
+    assembly job = {workers, workers->machine->ranks, data, large};
+    row_consumer consumer = {.context = &job,
+                             .wave_bytes = wave_bytes,
+                             .ranks = listed ? NULL : job.ranks,
+                             .accept = place_batch,
+                             .store = store_batch};
+    passel_status status = data->name ? PASSEL_OK : FAIL_NO_MEMORY(error);
+    if (!status)
+        status = listed ? scan_listed(&job, path, &consumer, error)
+                        : scan_file(workers, path, &consumer, error);
     if (!status)
         status = finish(&job, error);
     buffer_release(&job.high);
@@ -126,20 +197,36 @@ passel_status data_read(const team *workers, const char *path, int64_t wave_byte
     return status;
 }
 
-passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
-                               passel_error *error) {
+passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
+                        passel_data **result, passel_error *error) {
+    return assemble(workers, path, false, wave_bytes, result, error);
+}
+
+static passel_status read_on(const passel_machine *machine, const char *path, bool listed,
+                             passel_data **data, passel_error *error) {
     *data = NULL;
     team workers;
     passel_status status = team_start(&workers, machine, error);
     if (status)
         return status;
-    status = data_read(&workers, path, 0, data, error);
+    status = assemble(&workers, path, listed, 0, data, error);
     team_stop(&workers);
     return status;
 }
 
+passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
+                               passel_error *error) {
+    return read_on(machine, path, false, data, error);
+}
+
+passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
+                                    passel_data **data, passel_error *error) {
+    return read_on(machine, list_path, true, data, error);
+}
+
 passel_shape passel_data_shape(const passel_data *data) {
-    return (passel_shape){data->rows.count, data->features->count, rows_nonzeros(&data->rows)};
+    return (passel_shape){data->rows.count + data->rows_elsewhere, data->features->count,
+                          rows_nonzeros(&data->rows) + data->nonzeros_elsewhere};
 }
 
 void passel_data_free(passel_data *data) {

@@ -12,6 +12,8 @@ struct passel_data {
     sparse_rows rows;
     const double *label;
     feature_table *features;
+    /* Where ranks divide the rows: those of the lower ranks, and what all the others hold. */
+    int64_t rows_before, rows_elsewhere, nonzeros_elsewhere;
     /* Behind `rows` and `label`. BUFFER_SLACK readable bytes follow each array. */
     buffer starts, columns, values, labels;
 };

@@ -4,6 +4,7 @@
 
 #include "io/features.h"
 #include "numa/team.h"
+#include "ranks/ranks.h"
 
 /* Indices are kept in halves, so that most files need no room for the upper one. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const uint32_t *high; /* NULL if all zero */
     int64_t count;
     uint64_t largest;
+    rank_set *ranks; /* renumber_dense also counts their indices, all up to `largest` */
 } index_list;
 
 static inline uint64_t index_at(const index_list *indices, int64_t position) {
@@ -22,5 +24,8 @@ static inline uint64_t index_at(const index_list *indices, int64_t position) {
  */
 feature_table *renumber_dense(const team *workers, const index_list *indices);
 feature_table *renumber_sparse(const team *workers, const index_list *indices);
+/* After renumber_sparse, by all ranks together. Takes over the rank's own table. */
+feature_table *renumber_shared(const team *workers, rank_set *ranks, feature_table *own,
+                               uint32_t *column, int64_t entries);
 
 #endif

@@ -2,6 +2,7 @@
 #include "io/renumber.h"
 
 #include "base/numbers.h"
+#include "ranks/union.h"
 
 /* Marking a shared bitmap costs four times as much, in cache lines that change hands. So workers
  * get their own, as far as these bytes and one for each entry go. */
@@ -73,6 +74,10 @@ static void replace(void *context, int worker) {
 static feature_table *run_steps(const team *workers, dense_job *job, arena *memory) {
     team_run(workers, mark, job);
     team_run(workers, join_and_count, job);
+    if (job->indices.ranks) {
+        union_of_bitmaps(job->indices.ranks, job->bitmaps, job->bitmap_bytes);
+        team_run(workers, join_and_count, job);
+    }
     for (int worker = 0; worker < job->worker_count; worker++)
         job->first_rank[worker + 1] += job->first_rank[worker];
     int64_t count = job->first_rank[job->worker_count], largest = (int64_t)job->indices.largest;

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
 
 enum {
     SLOTS_PER_WORKER = 2,
@@ -30,10 +32,12 @@ typedef struct {
     scan_slot *slots;
     int slot_count, active_workers;
     int64_t wave;         /* from 1 */
+    span share;           /* this rank's bytes of a seekable text */
     span range;           /* the wave's bytes in the whole text */
     text_block blocks[2]; /* of a stream: this wave's and the next */
     int64_t lines, rows;
     bool labelled;
+    const row_batch *refused;
 } scanner;
 
 /* Long waves spare many workers their barriers, but must stay small beside the rows. */
@@ -41,7 +45,7 @@ static int64_t wave_bytes(const scanner *scan) {
     if (scan->consumer->wave_bytes)
         return scan->consumer->wave_bytes;
     int64_t ample = min_of((int64_t)scan->active_workers * WAVE_BYTES_PER_WORKER, MAX_WAVE_BYTES);
-    int64_t known_text = scan->input.seekable ? scan->input.size : scan->range.end;
+    int64_t known_text = scan->input.seekable ? span_size(scan->share) : scan->range.end;
     return min_of(ample, max_of(SMALL_WAVE_BYTES, known_text / 64));
 }
 
@@ -142,6 +146,7 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
     for (int slot = 0; slot < scan->slot_count; slot++) {
         const row_batch *batch = &scan->slots[slot].batch;
         passel_status status = check_batch(scan, batch, error);
+        scan->refused = status ? batch : NULL;
         if (!status && batch->row_count)
             status = consumer->accept(consumer->context, slot, batch, scan->lines, error);
         if (status)
@@ -154,12 +159,16 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
 
 /* The last wave has no text. It stores the batches of the one before. */
 static passel_status run_waves(scanner *scan, passel_error *error) {
-    if (!scan->input.seekable)
+    rank_set *ranks = scan->consumer->ranks;
+    if (scan->input.seekable)
+        scan->share = span_part((span){0, scan->input.size}, ranks_own(ranks), ranks_count(ranks));
+    else
         read_ahead(scan);
+    scan->range.end = scan->share.begin;
     do {
         scan->wave++;
         int64_t size = scan->input.seekable
-                           ? min_of(wave_bytes(scan), scan->input.size - scan->range.end)
+                           ? min_of(wave_bytes(scan), scan->share.end - scan->range.end)
                            : block_of(scan, scan->wave)->size;
         scan->range = (span){scan->range.end, scan->range.end + size};
         team_run(scan->workers, run_wave, scan);
@@ -167,11 +176,58 @@ static passel_status run_waves(scanner *scan, passel_error *error) {
         if (status)
             return status;
     } while (scan->range.begin < scan->range.end);
-    if (scan->rows)
+    return PASSEL_OK;
+}
+
+/* Only now is it known on which line a rank started, so a fault is worded again. */
+static passel_status join_shares(scanner *scan, passel_status status, passel_error *error) {
+    rank_set *ranks = scan->consumer->ranks;
+    span lines = ranks_stretch(ranks, scan->lines);
+    scan->lines = lines.end;
+    if (ranks && scan->refused)
+        check_batch(scan, scan->refused, error);
+    if (ranks_share_failure(ranks, status, error))
+        return error->status;
+    scan->lines = (int64_t)ranks_most(ranks, (double)lines.end);
+    if (ranks_any(ranks, scan->rows > 0) || scan->consumer->rows_optional)
         return PASSEL_OK;
     return FAIL_AT(error, scan->input.name, max_of(scan->lines, 1), "no rows: %s",
                    scan->lines ? "the file has only blank lines and comments"
                                : "the file is empty");
+}
+
+static passel_status refuse_to_divide(const char *path, const char *why, passel_error *error) {
+    return FAIL(error, PASSEL_BAD_USAGE,
+                "%s %s, so ranks cannot each read a range of it; give them one plain file, or "
+                "several files of any kind with --list",
+                source_name(path), why);
+}
+
+/* Opening a pipe would wait for its writer, and reading it would take its bytes. */
+static passel_status open_divisible(source *input, const char *path, passel_error *error) {
+    struct stat file;
+    if (!strcmp(path, "-") ||
+        (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
+        return refuse_to_divide(path, "is a stream", error);
+    if (source_open(input, path, error))
+        return error->status;
+    if (!input->format)
+        return PASSEL_OK;
+    source_close(input);
+    return refuse_to_divide(path, "is compressed", error);
+}
+
+static passel_status open_together(source *input, const char *path, rank_set *ranks,
+                                   passel_error *error) {
+    if (!ranks)
+        return source_open(input, path, error);
+    passel_status own = open_divisible(input, path, error);
+    passel_status status = ranks_share_failure(ranks, own, error);
+    if (!status && ranks_differ(ranks, (uint64_t)input->size))
+        status = refuse_to_divide(path, "has not the same size on every host", error);
+    if (status && !own)
+        source_close(input);
+    return status;
 }
 
 passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
@@ -180,12 +236,13 @@ passel_status scan_file(const team *workers, const char *path, const row_consume
     scan.active_workers = (int)min_of(workers->worker_count, SCAN_MAX_SLOTS);
     scan.slot_count =
         (int)min_of(scan.active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
-    passel_status status = source_open(&scan.input, path, error);
+    passel_status status = open_together(&scan.input, path, consumer->ranks, error);
     if (status)
         return status;
     arena memory = {0};
     scan.slots = ARENA_ARRAY(&memory, scan_slot, scan.slot_count);
     status = scan.slots ? run_waves(&scan, error) : FAIL_NO_MEMORY(error);
+    status = join_shares(&scan, status, error);
     for (int slot = 0; scan.slots && slot < scan.slot_count; slot++) {
         buffer_release(&scan.slots[slot].batch.rows);
         buffer_release(&scan.slots[slot].batch.entries);

@@ -8,6 +8,7 @@
 
 #include "io/batch.h"
 #include "numa/team.h"
+#include "ranks/ranks.h"
 
 enum { SCAN_MAX_SLOTS = 512 };
 
@@ -16,6 +17,10 @@ typedef struct {
     void *context;
     bool labels_optional; /* for all rows or none */
     int64_t wave_bytes;   /* 0 chooses */
+    bool rows_optional;
+    /* If not NULL they all scan together, each the lines that start in its range of the bytes, and
+     * all return the file's first fault. `lines_before` then counts from the range. */
+    rank_set *ranks;
     /* On any worker. It may change the entries. False without memory. */
     bool (*digest)(void *context, int slot, row_batch *batch);
     /* On the caller's thread, in file order, while the workers rest. */
@@ -25,7 +30,7 @@ typedef struct {
     void (*store)(void *context, int slot, const row_batch *batch);
 } row_consumer;
 
-/* A file without rows is refused. */
+/* A file without rows is refused, unless they are optional. */
 passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
                         passel_error *error);
 

@@ -5,10 +5,12 @@
 #include "base/numbers.h"
 #include "numa/pages.h"
 #include "numa/quota.h"
+#include "numa/sharing.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 typedef struct {
     seat *seats;
@@ -114,22 +116,26 @@ static bool lay_out(passel_machine *machine, seating all, int worker_count) {
 /* Every process plans the same first seats. So a plan binds only as tightly as it fills the
  * machine, and the kernel keeps processes apart in the room that is left. */
 static bind_scope choose_scope(const passel_machine *machine, int core_count) {
-    if (!machine->topology.is_here || machine->thread_count < machine->layout.domain_count)
+    if (!machine->topology.is_here || machine->topology.crowded ||
+        (machine->thread_count < machine->layout.domain_count && !machine->ranks))
         return BIND_NOTHING;
     return machine->thread_count < core_count ? BIND_DOMAIN : BIND_CORE;
 }
 
 static passel_status plan(passel_machine *machine, int workers, passel_error *error) {
+    int neighbours = machine->ranks ? sharing_divide_cores(&machine->topology, machine->ranks) : 1;
     seating all = list_seats(machine);
-    if (!all.seats)
+    int quota = (int)max_of(1, quota_cpus("/proc/self") / max_of(1, neighbours));
+    if (workers == 0) {
+        workers = machine->topology.crowded ? 1 : (int)min_of(all.core_count, PASSEL_MAX_WORKERS);
+        workers = machine->topology.is_here ? (int)min_of(workers, quota) : workers;
+    }
+    /* Sums over features follow the workers, and must come out the same on every rank. */
+    workers = (int)ranks_least(machine->ranks, workers ? workers : 1);
+    if (!all.seats || neighbours == 0)
         return FAIL_NO_MEMORY(error);
     if (all.count == 0)
         return FAIL(error, PASSEL_BAD_DATA, "the topology has no usable CPU");
-    int quota = quota_cpus("/proc/self");
-    if (workers == 0) {
-        workers = (int)min_of(all.core_count, PASSEL_MAX_WORKERS);
-        workers = machine->topology.is_here ? (int)min_of(workers, quota) : workers;
-    }
     int64_t runnable =
         min_of(min_of(machine->topology.affinity_cpus, quota), omp_get_thread_limit());
     machine->thread_count = (int)min_of(workers, runnable);
@@ -140,8 +146,26 @@ static passel_status plan(passel_machine *machine, int workers, passel_error *er
     return machine->thread_seats ? PASSEL_OK : FAIL_NO_MEMORY(error);
 }
 
-passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
-                                  passel_error *error) {
+static bool layouts_differ(const passel_machine *machine) {
+    const passel_layout *layout = &machine->layout;
+    size_t links = (size_t)layout->domain_count * layout->domain_count;
+    uint64_t hash = XXH3_64bits(layout->link_costs, links * sizeof *layout->link_costs);
+    for (int k = 0; k < layout->domain_count; k++)
+        hash = XXH3_64bits_withSeed(&layout->domains[k].worker_count, sizeof(int), hash);
+    return ranks_differ(machine->ranks, hash);
+}
+
+static passel_status load_and_plan(passel_machine *machine, const char *xml_path, int threads,
+                                   passel_error *error) {
+    if (passel_machine_agree(machine, topology_load(&machine->topology, xml_path, error), error) ||
+        passel_machine_agree(machine, plan(machine, threads, error), error))
+        return error->status;
+    machine->unlike = layouts_differ(machine);
+    return PASSEL_OK;
+}
+
+passel_status passel_machine_join(const passel_transport *transport, const char *xml_path,
+                                  int threads, passel_machine **machine, passel_error *error) {
     *machine = NULL;
     if (threads < 0 || threads > PASSEL_MAX_WORKERS)
         return FAIL(error, PASSEL_BAD_USAGE, "threads must be from 1 to %d, not %d",
@@ -149,14 +173,27 @@ passel_status passel_machine_open(const char *xml_path, int threads, passel_mach
     passel_machine *opened = calloc(1, sizeof *opened);
     if (!opened)
         return FAIL_NO_MEMORY(error);
-    passel_status status = topology_load(&opened->topology, xml_path, error);
-    if (status == PASSEL_OK)
-        status = plan(opened, threads, error);
+    if (transport && transport->rank_count > 1)
+        opened->ranks = ARENA_ARRAY(&opened->memory, rank_set, 1);
+    if (opened->ranks)
+        *opened->ranks = ranks_start(transport);
+    passel_status status = opened->memory.failed ? FAIL_NO_MEMORY(error)
+                                                 : load_and_plan(opened, xml_path, threads, error);
     if (status == PASSEL_OK)
         *machine = opened;
     else
         passel_machine_free(opened);
     return status;
+}
+
+passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
+                                  passel_error *error) {
+    return passel_machine_join(NULL, xml_path, threads, machine, error);
+}
+
+passel_status passel_machine_agree(const passel_machine *machine, passel_status status,
+                                   passel_error *error) {
+    return ranks_share_failure(machine->ranks, status, error);
 }
 
 /* A rotation gives every domain's memory as many readers as before. */
@@ -212,6 +249,7 @@ void passel_machine_free(passel_machine *machine) {
     if (!machine)
         return;
     topology_release(&machine->topology);
+    ranks_release(machine->ranks);
     arena_release(&machine->memory);
     free(machine);
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "numa/topology.h"
+#include "ranks/ranks.h"
 
 /* A usable hardware thread. */
 typedef struct {
@@ -28,6 +29,8 @@ struct passel_machine {
     bind_scope scope;
     memory_placement placement;
     int domain_shift; /* a worker's memory lies this many domains further round */
+    rank_set *ranks;  /* NULL for a lone process */
+    bool unlike;      /* the ranks' workers lie differently in their domains */
 };
 
 #endif

@@ -12,6 +12,7 @@ typedef struct {
     hwloc_bitmap_t usable; /* the topology's CPUs that a plan may use */
     bool is_here;          /* false for a described machine */
     int affinity_cpus;     /* how many real CPUs the process may run on */
+    bool crowded;          /* with more ranks than cores, so that this one has none of its own */
 } topology;
 
 passel_status topology_load(topology *loaded, const char *xml_path, passel_error *error);
