@@ -122,6 +122,24 @@ static passel_status prepare_rows(const drive *job, passel_data *data, passel_mo
     return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
+typedef struct {
+    drive *job;
+    method *chosen;
+    passel_data *ordered;
+    passel_model **model;
+    passel_report *report;
+} training;
+
+static passel_status fit(void *context, passel_error *error) {
+    const training *run = context;
+    drive *job = run->job;
+    if (prepare_rows(job, run->ordered, run->model, error) || problem_start(job->task, error) ||
+        sweep_start(job->sweep, job->task, sweep_affordable_copies(job->task), error) ||
+        method_choose(job->task, job->options, run->chosen, error))
+        return error->status;
+    return train_vectors(job, run->ordered, *run->model, run->report, error);
+}
+
 passel_status passel_train(const passel_machine *machine, const passel_data *data,
                            const passel_options *options, passel_model **model,
                            passel_report *report, passel_error *error) {
@@ -150,10 +168,8 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     sweeper sweep;
     method chosen = {0};
     drive job = {options, &task, &sweep, &chosen, start_time, .record = &(batch_record){0}};
-    bool failed = prepare_rows(&job, &ordered, model, error) || problem_start(&task, error) ||
-                  sweep_start(&sweep, &task, sweep_affordable_copies(&task), error) ||
-                  method_choose(&task, options, &chosen, error) ||
-                  train_vectors(&job, &ordered, *model, report, error);
+    bool failed =
+        team_keep(&workers, fit, &(training){&job, &chosen, &ordered, model, report}, error);
     if (failed) {
         passel_model_free(*model);
         *model = NULL;

@@ -120,7 +120,8 @@ static feature_table *find_features(const assembly *job) {
                              : own;
 }
 
-static passel_status finish(assembly *job, passel_error *error) {
+static passel_status finish(void *context, passel_error *error) {
+    assembly *job = context;
     passel_data *data = job->data;
     const int64_t rows = job->end.row, entries = job->end.entry;
     compare_shares(job);
@@ -188,7 +189,7 @@ static passel_status assemble(const team *workers, const char *path, bool listed
         status = listed ? scan_listed(&job, path, &consumer, error)
                         : scan_file(workers, path, &consumer, error);
     if (!status)
-        status = finish(&job, error);
+        status = team_keep(workers, finish, &job, error);
     buffer_release(&job.high);
     if (status)
         passel_data_free(data);

@@ -158,7 +158,8 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
 }
 
 /* The last wave has no text. It stores the batches of the one before. */
-static passel_status run_waves(scanner *scan, passel_error *error) {
+static passel_status run_waves(void *context, passel_error *error) {
+    scanner *scan = context;
     rank_set *ranks = scan->consumer->ranks;
     if (scan->input.seekable)
         scan->share = span_part((span){0, scan->input.size}, ranks_own(ranks), ranks_count(ranks));
@@ -241,7 +242,7 @@ passel_status scan_file(const team *workers, const char *path, const row_consume
         return status;
     arena memory = {0};
     scan.slots = ARENA_ARRAY(&memory, scan_slot, scan.slot_count);
-    status = scan.slots ? run_waves(&scan, error) : FAIL_NO_MEMORY(error);
+    status = scan.slots ? team_keep(workers, run_waves, &scan, error) : FAIL_NO_MEMORY(error);
     status = join_shares(&scan, status, error);
     for (int slot = 0; scan.slots && slot < scan.slot_count; slot++) {
         buffer_release(&scan.slots[slot].batch.rows);
