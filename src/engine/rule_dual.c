@@ -147,7 +147,7 @@ static double review_epoch(dual_run *run, const tally *rows, const tally *weight
     if (!run->setting.seating->exchange->exact)
         lag /= run->setting.seating->agent_count;
     run->gaps_seen = seen;
-    run->ascent.drift = run->epochs > 1 && seen > 0 ? 2 * rows->sum[ASCENT_DRIFT] / seen : INFINITY;
+    run->ascent.drift = run->epochs > 1 && seen > 0 ? rows->sum[ASCENT_DRIFT] / seen : INFINITY;
     run->ascent.negligible_gap =
         run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
     momentum_observe(&run->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
@@ -236,8 +236,8 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
         return FAIL_NO_MEMORY(error);
     double curvature = problem_typical_curvature(task);
     int movers = seating->replica_count * run->sharing.overlap;
-    run->momentum =
-        momentum_start(task->c * movers * curvature * setting->scale.squared_norm, movers);
+    run->momentum = momentum_start(task->c * movers * curvature * setting->scale.squared_norm,
+                                   movers, task->loss == LOSS_HINGE);
     run->softness = intercept_softness(run, curvature * (double)task->rows->count);
     run->intercept_centre = run->merged_intercept = task->base_intercept;
     run->gap_at_repair = 1;

@@ -1,6 +1,6 @@
 #include "solvers/dual_ascent.h"
 
-enum { LONGEST_REST = 8 };
+enum { LONGEST_REST = 12 };
 
 /* Blocks come in random order, which no hardware prefetcher foresees. GCC drops a call to a
  * function that only prefetches, unless it is inlined first. */
@@ -94,9 +94,12 @@ static inline row_step quadratic_step(const ascent_epoch *epoch, int64_t i, doub
         free || moved ? 0 : (uint8_t)clamped(fabs(margin) / epoch->drift, 0, LONGEST_REST);
     double drift = fabs(margin - epoch->logit[i]);
     epoch->logit[i] = (float)margin;
+    /* A small dual meets the end of its box after a small change, so it is no stiffer than a
+     * logistic row of that dual. */
+    double curvature = clamped(shape->least_dual == 0 ? (next > dual ? next : dual) : 2, 0, 2);
     /* The step takes most of the gap off the loss. */
     return (row_step){weight * gap >= epoch->negligible_gap ? next : dual, gap, loss - gap,
-                      free || moved ? shape->typical_curvature : 0, drift};
+                      free || moved ? curvature : 0, drift};
 }
 
 static inline __attribute__((always_inline)) void

@@ -7,13 +7,14 @@ double momentum_strength(double stiffness) {
     return stiffness > 0.6 ? 1 + 0.6 * stiffness : 1;
 }
 
-momentum_control momentum_start(double stiffness, int movers) {
+momentum_control momentum_start(double stiffness, int movers, bool kinked) {
     double strength = momentum_strength(stiffness);
     return (momentum_control){.step = {strength, strength, 0},
                               .stiffness = stiffness,
                               .balance = 1,
                               .least_balance = fmin(1, fmax(0.3, 0.15 * sqrt(movers))),
                               .damping = 1,
+                              .most_inertia = kinked ? 0.25 : 1,
                               .best_gap = INFINITY};
 }
 
@@ -25,7 +26,9 @@ void momentum_plan(momentum_control *control, double stiffness) {
     step->strength = step->next_strength;
     step->next_strength = momentum_strength(control->stiffness * control->balance);
     double friction = 2 * control->damping / (sqrt(step->next_strength) + 1);
-    step->inertia = step->strength > 1 && !control->restart ? fmax(0, 1 - friction) : 0;
+    step->inertia = step->strength > 1 && !control->restart
+                        ? clamped(1 - friction, 0, control->most_inertia)
+                        : 0;
 }
 
 void momentum_observe(momentum_control *control, double row_gaps, double lag, double uphill) {

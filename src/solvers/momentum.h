@@ -22,13 +22,15 @@ typedef struct {
     double balance;       /* scales the strength, to keep the two parts of the gap alike */
     double least_balance; /* many movers slow the rows' steps, which shows as the centre's lag */
     double damping;       /* at least 1; scales the inertia's distance from 1 */
-    double best_gap;      /* since the last restart */
+    double most_inertia;
+    double best_gap; /* since the last restart */
     bool restart;
     int64_t epochs;
 } momentum_control;
 
-/* `movers` is the number of copies of the weights that move at once. */
-momentum_control momentum_start(double stiffness, int movers);
+/* `movers` is the number of copies of the weights that move at once. On a `kinked` loss the weights
+ * and duals circle each other, and much inertia keeps them circling. */
+momentum_control momentum_start(double stiffness, int movers, bool kinked);
 /* Before a merge, given the stiffness of the rows that hold the gap. */
 void momentum_plan(momentum_control *control, double stiffness);
 /* After a merge, given the rows' part of the gap, the part |w - u|^2 / 2, and MOMENTUM_UPHILL. */
