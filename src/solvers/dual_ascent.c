@@ -97,8 +97,8 @@ static inline row_step quadratic_step(const ascent_epoch *epoch, int64_t i, doub
     /* A small dual meets the end of its box after a small change, so it is no stiffer than a
      * logistic row of that dual. */
     double curvature = clamped(shape->least_dual == 0 ? (next > dual ? next : dual) : 2, 0, 2);
-    /* The step takes most of the gap off the loss. */
-    return (row_step){weight * gap >= epoch->negligible_gap ? next : dual, gap, loss - gap,
+    double settled_loss = next == shape->most_dual ? loss : shape->softness * next * next / 2;
+    return (row_step){weight * gap >= epoch->negligible_gap ? next : dual, gap, settled_loss,
                       free || moved ? curvature : 0, drift};
 }
 
