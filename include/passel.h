@@ -174,10 +174,39 @@ passel_status passel_check_writable(const char *path, passel_error *error);
 passel_status passel_write_file(const char *path, const void *bytes, size_t size,
                                 passel_error *error);
 passel_status passel_model_save(const passel_model *model, const char *path, passel_error *error);
+/* Reads Passel's format or LIBLINEAR's. */
 passel_status passel_model_load(const char *path, passel_model **model, passel_error *error);
+/* Tells a model from data by its content. Sets one of `model` and `data`, and the other to NULL. */
+passel_status passel_read_model_or_data(const passel_machine *machine, const char *path,
+                                        passel_model **model, passel_data **data,
+                                        passel_error *error);
 passel_status passel_model_export_tsv(const passel_model *model, const char *path,
                                       passel_error *error);
+/* PASSEL_BAD_DATA, with the reason, for labels or indices that the format cannot hold. */
+passel_status passel_model_export_liblinear(const passel_model *model, const char *path,
+                                            passel_error *error);
 void passel_model_free(passel_model *model);
+
+/* The arrays are the model's own, and last as long. */
+typedef struct {
+    int64_t class_count;    /* 0 for regression */
+    const double *labels;   /* ascending */
+    int64_t feature_count;  /* an L1 model's file leaves out the features that have no weight */
+    const int64_t *indices; /* ascending */
+    int64_t vector_count;   /* 1, for the larger of two labels or regression; else one a class */
+    const double *weights;  /* vector after vector: a weight for each feature, then the intercept */
+    /* How it was trained. A number that the file did not hold is NaN, or 0 for `data_rows`. */
+    const char *loss;
+    double c, l1_ratio;
+    bool intercept;
+    const double *class_weights; /* NULL, or for each class, without the factors of `balanced` */
+    bool balanced, had_row_weights;
+    double tolerance, objective, gap;
+    int64_t data_rows, data_features;
+    const char *liblinear_solver; /* NULL unless read from its format; `loss` is then the nearest */
+} passel_model_view;
+
+passel_model_view passel_model_describe(const passel_model *model);
 
 /* ---- Mixing designs: which replicas exchange in a round, and with what weights ---- */
 
@@ -354,7 +383,7 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
 
 /* A metric is NaN where it is undefined: all are without labels, or when a model of two classes
  * meets a label that it lacks. With more classes such a row is an error, and only the log loss is
- * NaN. */
+ * NaN. Only the logistic loss has a log loss. Regression has `rmse` and `r2` alone. */
 typedef struct {
     int64_t rows, nonzeros;
     int64_t unseen_nonzeros; /* of features that the model lacks; they are ignored */
@@ -364,8 +393,9 @@ typedef struct {
     double log_loss;
     double auc;           /* beyond two classes, the mean of one-vs-rest areas */
     bool auc_approximate; /* there were too many scores to keep them all */
+    double rmse, r2;
     int64_t unknown_label_rows;
-    int64_t first_unknown_line;
+    int64_t first_unknown_line; /* from passel_score, the row, counted from 1 */
     double first_unknown_label;
 } passel_scores;
 
@@ -375,6 +405,11 @@ typedef struct {
 passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
                                   const char *data_path, const char *output_path,
                                   bool probabilities, passel_scores *scores, passel_error *error);
+/* The same metrics for rows in memory, whose features are matched to the model's by index. A row
+ * counts as often as its weight, unless `row_weights` is NULL. */
+passel_status passel_score(const passel_machine *machine, const passel_model *model,
+                           const passel_data *data, const double *row_weights,
+                           passel_scores *scores, passel_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,32 +1,22 @@
 #include "inspect/inspect.h"
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "engine/classes.h"
 #include "engine/conflicts.h"
+#include "io/model_read.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static int64_t class_of(const passel_inspection *found, double label) {
-    int64_t low = 0, high = found->class_count - 1;
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        if (found->classes[middle].label < label)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void tally_rows(const passel_data *data, passel_inspection *found) {
+static void tally_rows(const passel_data *data, const double *labels, passel_inspection *found) {
     found->least_label = found->greatest_label = data->label[0];
     for (int64_t i = 0; i < data->rows.count; i++) {
         found->least_label = fmin(found->least_label, data->label[i]);
         found->greatest_label = fmax(found->greatest_label, data->label[i]);
         found->empty_rows += data->rows.start[i] == data->rows.start[i + 1];
         if (found->class_count > 0)
-            found->classes[class_of(found, data->label[i])].rows++;
+            found->classes[place_of(data->label[i], labels, found->class_count)].rows++;
     }
 }
 
@@ -48,7 +38,7 @@ static passel_status inspect_labels(const passel_machine *machine, const passel_
         return FAIL_NO_MEMORY(error);
     for (int64_t k = 0; k < found->class_count; k++)
         found->classes[k].label = labels[k];
-    tally_rows(data, found);
+    tally_rows(data, labels, found);
     return PASSEL_OK;
 }
 
@@ -87,4 +77,18 @@ void passel_inspection_free(passel_inspection *inspection) {
     if (inspection)
         free(inspection->classes);
     free(inspection);
+}
+
+passel_status passel_read_model_or_data(const passel_machine *machine, const char *path,
+                                        passel_model **model, passel_data **data,
+                                        passel_error *error) {
+    *model = NULL;
+    *data = NULL;
+    source input;
+    if (source_open(&input, path, error))
+        return error->status;
+    passel_status status = model_is_next(&input) ? model_read(&input, model, error)
+                                                 : data_read_opened(machine, &input, data, error);
+    source_close(&input);
+    return status;
 }

@@ -1,5 +1,4 @@
 /* Applies a model to a file as it streams by. */
-#include "api/predict_row.h"
 #include "api/predict_scores.h"
 #include "base/error.h"
 #include "base/numbers.h"
@@ -9,7 +8,6 @@
 #include "io/scan.h"
 
 #include <stdalign.h>
-#include <string.h>
 
 /* A row's results grow with the classes, so many classes get short waves. */
 enum { MANY_CLASSES = 16, WAVE_BYTES_TIMES_CLASSES = 64 << 20, SHORTEST_WAVE_BYTES = 16 << 10 };
@@ -33,13 +31,6 @@ typedef struct {
     passel_scores *scores;
 } predictor;
 
-static int32_t class_of_label(const passel_model *model, double label) {
-    int64_t first = 0;
-    for (int64_t count = model->class_count; count > 1; count -= count / 2)
-        first += model->labels[first + count / 2] <= label ? count / 2 : 0;
-    return model->labels[first] == label ? (int32_t)first : UNKNOWN_CLASS;
-}
-
 /* Turns indices into columns, and drops the features that the model lacks. Returns the new count.
  */
 static int64_t keep_known(const column_map *columns, batch_entry *entries, int64_t count) {
@@ -50,6 +41,13 @@ static int64_t keep_known(const column_map *columns, batch_entry *entries, int64
             entries[kept++] = (batch_entry){column, entries[i].value};
     }
     return kept;
+}
+
+static double entries_dot(const batch_entry *entries, int64_t count, const double *weights) {
+    double dot = 0;
+    for (int64_t i = 0; i < count; i++)
+        dot += weights[entries[i].index] * entries[i].value;
+    return dot;
 }
 
 static bool append_line(batch_results *results, double label, const double *numbers,
@@ -71,26 +69,20 @@ static bool predict_row(const predictor *job, row_batch *batch, int64_t row,
                         batch_results *results) {
     const passel_model *model = job->model;
     const batch_row *rows = batch->rows.data;
-    const int64_t first = row ? rows[row - 1].end : 0, classes = model->class_count;
+    const int64_t first = row ? rows[row - 1].end : 0;
     batch_entry *entries = (batch_entry *)batch->entries.data + first;
     int64_t count = keep_known(&job->columns, entries, rows[row].end - first);
     results->unseen_nonzeros += rows[row].end - first - count;
-    double *margins = results->by_class.data, *probabilities = margins + classes;
-    int32_t best = predict_margins(model, entries, count, margins);
-    /* Two opposite sigmoids already sum to 1, and their margin ranks rows without rounding. */
-    bool scaled = job->probabilities || (batch->first_labelled_line && classes > 2);
-    double log_scale = scaled ? predict_probabilities(margins, classes, best, probabilities) : 0;
-    if (batch->first_labelled_line) {
-        int32_t actual = class_of_label(model, rows[row].label);
-        double loss = actual == UNKNOWN_CLASS
-                          ? 0
-                          : predict_loss(margins[actual], classes > 2 ? log_scale : 0);
-        ((verdict *)results->verdicts.data)[row] = (verdict){actual, best, loss};
-        memcpy((double *)results->ranks.data + row * model->vector_count,
-               classes > 2 ? probabilities : &margins[1], model->vector_count * sizeof(double));
-    }
-    return !job->file || append_line(results, model->labels[best], probabilities,
-                                     job->probabilities ? classes : 0);
+    double *room = results->by_class.data;
+    for (int64_t vector = 0; vector < model->vector_count; vector++)
+        room[vector] = entries_dot(entries, count, model_vector(model, vector));
+    prediction said = predict_from_dots(model, room, job->probabilities);
+    if (batch->first_labelled_line)
+        ((verdict *)results->verdicts.data)[row] =
+            predict_judge(model, &said, rows[row].label,
+                          (double *)results->ranks.data + row * model->vector_count);
+    return !job->file || append_line(results, said.label, said.probabilities,
+                                     job->probabilities ? model->class_count : 0);
 }
 
 static bool predict_batch(void *context, int slot, row_batch *batch) {
@@ -98,7 +90,7 @@ static bool predict_batch(void *context, int slot, row_batch *batch) {
     batch_results *results = &job->results[slot];
     int64_t labelled = batch->first_labelled_line ? batch->row_count : 0;
     results->text_size = results->unseen_nonzeros = 0;
-    bool done = BUFFER_RESERVE(&results->by_class, double, 2 * job->model->class_count) &&
+    bool done = BUFFER_RESERVE(&results->by_class, double, predict_room(job->model)) &&
                 BUFFER_RESERVE(&results->verdicts, verdict, labelled) &&
                 BUFFER_RESERVE(&results->ranks, double, job->model->vector_count *labelled);
     for (int64_t row = 0; done && row < batch->row_count; row++)
@@ -118,13 +110,9 @@ static passel_status accept_batch(void *context, int slot, const row_batch *batc
     scores->nonzeros += batch->entry_count;
     scores->unseen_nonzeros += results->unseen_nonzeros;
     scores->labelled = batch->first_labelled_line;
-    for (int64_t row = 0; scores->labelled && row < batch->row_count; row++) {
-        tally_add(&job->totals, verdicts[row], ranks + row * job->model->vector_count);
-        if (verdicts[row].actual == UNKNOWN_CLASS && !scores->unknown_label_rows++) {
-            scores->first_unknown_label = rows[row].label;
-            scores->first_unknown_line = lines_before + rows[row].line;
-        }
-    }
+    for (int64_t row = 0; scores->labelled && row < batch->row_count; row++)
+        tally_add(&job->totals, &verdicts[row], ranks + row * job->model->vector_count, 1,
+                  lines_before + rows[row].line, scores);
     if (job->totals.ranking.out_of_memory)
         return FAIL_NO_MEMORY(error);
     if (!job->file)
@@ -142,7 +130,7 @@ static passel_status predict_stream(const team *workers, predictor *job, const c
             max_of(WAVE_BYTES_TIMES_CLASSES / job->model->class_count, SHORTEST_WAVE_BYTES);
     arena memory = {0};
     job->results = ARENA_ARRAY(&memory, batch_results, SCAN_MAX_SLOTS);
-    bool ready = job->results && tally_start(&job->totals, workers, job->model) &&
+    bool ready = job->results && tally_start(&job->totals, workers, job->model, AUC_PLAIN) &&
                  column_map_build(&job->columns, workers, job->model->features);
     passel_status status =
         ready ? scan_file(workers, path, &consumer, error) : FAIL_NO_MEMORY(error);
@@ -164,6 +152,8 @@ passel_status passel_predict_file(const passel_machine *machine, const passel_mo
                                   const char *data_path, const char *output_path,
                                   bool probabilities, passel_scores *scores, passel_error *error) {
     *scores = (passel_scores){0};
+    if (probabilities && predict_check_probabilities(model, error))
+        return error->status;
     output file;
     passel_status status = output_path ? output_open(&file, output_path, error) : PASSEL_OK;
     if (status)

@@ -70,7 +70,45 @@ static double ordered_pairs(const auc_level *negatives, const auc_level *positiv
     return (double)twice / 2;
 }
 
+void auc_add_weighted(auc_context *context, auc_curve *curve, double score, bool positive,
+                      double weight) {
+    if (curve->weighted_count == curve->weighted_room) {
+        int64_t room = 2 * curve->weighted_room + AUC_THINNING;
+        auc_weighted_row *grown = reallocarray(curve->weighted, room, sizeof *grown);
+        if (!grown) {
+            context->out_of_memory = true;
+            return;
+        }
+        curve->weighted = grown;
+        curve->weighted_room = room;
+    }
+    curve->weighted[curve->weighted_count++] =
+        (auc_weighted_row){score, positive ? weight : -weight};
+}
+
+static int by_score(const void *left, const void *right) {
+    const auc_weighted_row *a = left, *b = right;
+    return (a->score > b->score) - (a->score < b->score);
+}
+
+static double weighted_area(auc_weighted_row *rows, int64_t count) {
+    qsort(rows, count, sizeof *rows, by_score);
+    double ordered = 0, negatives = 0, positives = 0;
+    for (int64_t i = 0; i < count;) {
+        double tied[2] = {0, 0};
+        do
+            tied[rows[i].weight > 0] += fabs(rows[i].weight);
+        while (++i < count && rows[i].score == rows[i - 1].score);
+        ordered += tied[1] * (negatives + tied[0] / 2);
+        negatives += tied[0];
+        positives += tied[1];
+    }
+    return negatives > 0 && positives > 0 ? ordered / negatives / positives : NAN;
+}
+
 double auc_area(auc_context *context, auc_curve *curve) {
+    if (curve->weighted)
+        return weighted_area(curve->weighted, curve->weighted_count);
     for (int side = 0; side < 2; side++)
         for (int level = 0; level < AUC_LEVELS; level++)
             sort_level(context, &curve->sides[side][level]);
@@ -87,6 +125,7 @@ double auc_area(auc_context *context, auc_curve *curve) {
 }
 
 void auc_release(auc_curve *curve) {
+    free(curve->weighted);
     for (int side = 0; side < 2; side++)
         for (int level = 0; level < AUC_LEVELS; level++)
             free(curve->sides[side][level].keys);

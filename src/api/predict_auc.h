@@ -16,9 +16,16 @@ typedef struct {
     int64_t count, room;
 } auc_level;
 
-/* Starts as {0}. */
+typedef struct {
+    double score;
+    double weight; /* negated for a negative row */
+} auc_weighted_row;
+
+/* Starts as {0}. Its rows all have weights, or none has. */
 typedef struct {
     auc_level sides[2][AUC_LEVELS]; /* negative rows, then positive */
+    auc_weighted_row *weighted;
+    int64_t weighted_count, weighted_room;
 } auc_curve;
 
 /* What curves share. */
@@ -31,6 +38,9 @@ typedef struct {
 } auc_context;
 
 void auc_add(auc_context *context, auc_curve *curve, double score, bool positive);
+/* Keeps every score. The weight is above 0. */
+void auc_add_weighted(auc_context *context, auc_curve *curve, double score, bool positive,
+                      double weight);
 /* A tie counts half. NaN without both sides. */
 double auc_area(auc_context *context, auc_curve *curve);
 void auc_release(auc_curve *curve);

@@ -1,23 +1,15 @@
 #include "api/predict_row.h"
 
-#include <math.h>
+#include "base/error.h"
+#include "base/numbers.h"
 
-int32_t predict_margins(const passel_model *model, const batch_entry *entries, int64_t count,
-                        double *margins) {
-    for (int64_t vector = 0; vector < model->vector_count; vector++) {
-        const double *weights = model_vector(model, vector);
-        double dot = 0;
-        for (int64_t i = 0; i < count; i++)
-            dot += weights[entries[i].index] * entries[i].value;
-        margins[model_class_of(model, vector)] = dot + weights[model->features->count];
-    }
-    if (model->class_count == 2)
-        margins[0] = -margins[1];
-    int32_t best = 0;
-    for (int32_t k = 1; k < model->class_count; k++)
-        if (margins[k] > margins[best])
-            best = k;
-    return best;
+passel_status predict_check_probabilities(const passel_model *model, passel_error *error) {
+    const char *solver = model->training.liblinear_solver;
+    if (model->loss == LOSS_LOGISTIC)
+        return PASSEL_OK;
+    return FAIL(error, PASSEL_BAD_USAGE,
+                "only the logistic loss gives probabilities, and this model's %s is %s",
+                solver ? "solver" : "loss", solver ? solver : LOSSES[model->loss].name);
 }
 
 double predict_probabilities(const double *margins, int64_t count, int32_t best,
@@ -33,6 +25,48 @@ double predict_probabilities(const double *margins, int64_t count, int32_t best,
     return shift + log(total);
 }
 
-double predict_loss(double margin, double log_scale) {
+static void add_probabilities(prediction *said, int64_t count) {
+    said->log_scale = predict_probabilities(said->margins, count, said->best, said->probabilities);
+    said->has_probabilities = true;
+}
+
+prediction predict_from_dots(const passel_model *model, double *room, bool probabilities) {
+    const int64_t classes = model->class_count;
+    for (int64_t vector = 0; vector < model->vector_count; vector++)
+        room[vector] += model_vector(model, vector)[model->features->count];
+    if (classes == 0)
+        return (prediction){.label = room[0]};
+    if (classes == 2) {
+        room[1] = room[0];
+        room[0] = -room[1];
+    }
+    int32_t best = model->tie_order[0];
+    for (int64_t k = 1; k < classes; k++)
+        best = room[model->tie_order[k]] > room[best] ? model->tie_order[k] : best;
+    prediction said = {model->labels[best], best, room, room + classes};
+    if (probabilities)
+        add_probabilities(&said, classes);
+    return said;
+}
+
+/* Finite also where the probability underflows. */
+static double log_loss(double margin, double log_scale) {
     return fmax(fmax(-margin, 0) + log1p(exp(-fabs(margin))) + log_scale, 0);
+}
+
+verdict predict_judge(const passel_model *model, prediction *said, double label, double *ranks) {
+    const int64_t classes = model->class_count;
+    if (classes == 0)
+        return (verdict){.label = label, .loss = (label - said->label) * (label - said->label)};
+    /* Two opposite sigmoids already sum to 1, and their margin ranks rows without rounding. */
+    const bool logistic = model->loss == LOSS_LOGISTIC, scaled = logistic && classes > 2;
+    if (scaled && !said->has_probabilities)
+        add_probabilities(said, classes);
+    for (int64_t vector = 0; vector < model->vector_count; vector++)
+        ranks[vector] =
+            (scaled ? said->probabilities : said->margins)[model_class_of(model, vector)];
+    verdict found = {(int32_t)place_of(label, model->labels, classes), said->best, label};
+    if (logistic && found.actual != UNKNOWN_CLASS)
+        found.loss = log_loss(said->margins[found.actual], scaled ? said->log_scale : 0);
+    return found;
 }

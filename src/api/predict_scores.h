@@ -3,30 +3,28 @@
 #define PASSEL_API_PREDICT_SCORES_H
 
 #include "api/predict_auc.h"
-#include "io/model.h"
+#include "api/predict_row.h"
 
-enum { UNKNOWN_CLASS = -1 };
+typedef enum { AUC_NONE, AUC_PLAIN, AUC_WEIGHTED } auc_mode;
 
-typedef struct {
-    int32_t actual, predicted; /* classes */
-    double loss;
-} verdict;
-
+/* Every sum is weighted. */
 typedef struct {
     const passel_model *model;
-    int64_t rows, correct;
-    int64_t *class_rows;
-    double loss;
+    double rows, correct, loss;
+    double *class_rows;
+    double label_mean, label_squares; /* about the mean, by Welford's updates */
+    auc_mode mode;
     auc_curve *curves; /* one for each of the model's vectors */
     auc_context ranking;
     arena memory;
 } tally;
 
 /* False without memory. Release the tally either way. */
-bool tally_start(tally *totals, const team *workers, const passel_model *model);
-/* `ranks` has one score for each vector. Afterwards check `ranking.out_of_memory`. */
-void tally_add(tally *totals, verdict row, const double *ranks);
-/* Fills in the metrics, given the count of unknown labels. False without memory. */
+bool tally_start(tally *totals, const team *workers, const passel_model *model, auc_mode mode);
+/* Notes an unknown label in `scores`. Afterwards check `ranking.out_of_memory`. */
+void tally_add(tally *totals, const verdict *row, const double *ranks, double weight, int64_t line,
+               passel_scores *scores);
+/* Fills in the metrics. False without memory. */
 bool tally_finish(tally *totals, passel_scores *scores);
 void tally_release(tally *totals);
 

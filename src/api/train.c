@@ -95,10 +95,7 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
         return FAIL_NO_MEMORY(error);
     for (int64_t k = 0; k < count; k++)
         (*model)->labels[k] = labels[k];
-    (*model)->loss = task->loss;
-    (*model)->c = task->c;
-    (*model)->l1_ratio = task->l1_ratio;
-    (*model)->has_intercept = task->intercept;
+    model_record_options(*model, job->options, passel_data_shape(data).rows);
     return PASSEL_OK;
 }
 

@@ -63,6 +63,10 @@ passel_status cli_no_memory(passel_error *error);
 static inline const char *cli_plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
+/* For "%.2e": the factor keeps a proven bound from being rounded down. */
+static inline double cli_gap_shown(double gap) {
+    return gap * 1.005;
+}
 json_t *cli_finite_or_null(double value);
 /* Takes over both arguments. A NULL in either gives NULL, which cli_print_json reports. */
 json_t *cli_appended(json_t *array, json_t *item);

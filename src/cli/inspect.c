@@ -1,12 +1,16 @@
 #include "cli/inspect.h"
 
 static const char HELP[] =
-    "Describe a data set, and how its rows conflict under parallel SGD.\v"
-    "Two rows conflict when they share a feature. The report gives the shape, the classes, how "
+    "Describe a model, or a data set and how its rows conflict under parallel SGD.\v"
+    "For a model, Passel's or LIBLINEAR's, the report gives its options, its gap, its sparsity and "
+    "its largest weights.\n\n"
+    "Two rows conflict when they share a feature. For data the report gives the shape, the "
+    "classes, how "
     "often features occur, Hogwild!'s sparsity measures, the conflict components that Cyclades "
     "would find, and which method suits the data on this machine.\n\n"
     "Example:\n"
-    "  passel inspect train.svm.gz --threads 16";
+    "  passel inspect train.svm.gz --threads 16\n"
+    "  passel inspect spam.model --top 20";
 
 static json_t *classes_json(const passel_inspection *found) {
     json_t *classes = json_array();
@@ -76,30 +80,35 @@ static json_t *inspection_json(const passel_inspection *found) {
 int command_inspect(int argc, char **argv) {
     const char *path = NULL, *xml_path = NULL;
     int threads = 0;
-    uint64_t seed = 0;
+    uint64_t seed = 0, top = 10;
     bool json = false;
     const cli_option options[] = {
         {"threads", 0, "N", "Advise for N workers (default: the usable cores)", .count = &threads},
         {"machine", 0, "FILE.xml", "Advise for this hwloc topology", .text = &xml_path},
         {"seed", 0, "S", "Of the sampled rows (default 0)", .whole = &seed},
+        {"top", 0, "N", "Show a model's N largest weights (default 10)", .whole = &top},
         {"json", 0, NULL, "Print one JSON object", .flag = &json},
         {0},
     };
-    cli_parse(&(cli_syntax){"DATA", HELP, options, &path, 1}, argc, argv);
+    cli_parse(&(cli_syntax){"DATA|MODEL", HELP, options, &path, 1}, argc, argv);
     passel_error error;
     passel_machine *machine = NULL;
     passel_data *data = NULL;
+    passel_model *model = NULL;
     passel_inspection *found = NULL;
     int status = 0;
     if (passel_machine_open(xml_path, threads, &machine, &error) ||
-        passel_data_read(machine, path, &data, &error) ||
-        passel_inspect(machine, data, seed, &found, &error))
+        passel_read_model_or_data(machine, path, &model, &data, &error) ||
+        (data && passel_inspect(machine, data, seed, &found, &error)))
         status = cli_report(&error);
+    else if (model)
+        status = inspect_model(model, top, json);
     else if (json)
         status = cli_print_json(inspection_json(found));
     else
         inspect_print(found);
     passel_inspection_free(found);
+    passel_model_free(model);
     passel_data_free(data);
     passel_machine_free(machine);
     return status;

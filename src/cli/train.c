@@ -76,9 +76,8 @@ static void print_summary(const train_result *result) {
     if (report->batches.largest_component > 0)
         fprintf(stderr, "batches of %" PRId64 " rows: the largest component has %.1f on average\n",
                 report->batches.rows, report->batches.mean_largest_component);
-    /* The factor keeps the two digits shown from being rounded down. */
     fprintf(stderr, "objective %.10g, proven within %.2e of the optimum%s\n", report->objective,
-            report->gap * 1.005,
+            cli_gap_shown(report->gap),
             report->outcome == PASSEL_LIMIT_REACHED ? " when the limit came" : "");
 }
 
@@ -91,7 +90,7 @@ static int finish(const train_request *request, const train_result *result) {
         return 0;
     fprintf(stderr,
             "passel: progress stopped at a gap of %.2e, short of --tol %g; the model is written\n",
-            result->report.gap * 1.005, request->options.tolerance);
+            cli_gap_shown(result->report.gap), request->options.tolerance);
     if (request->options.rule && strcmp(request->options.rule, "auto") != 0 &&
         strcmp(result->report.rule, "newton") != 0)
         fputs("passel: without --rule, Newton's method would take over from here\n", stderr);

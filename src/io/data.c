@@ -170,24 +170,38 @@ static passel_status scan_listed(const assembly *job, const char *path, row_cons
     return status;
 }
 
-static passel_status assemble(const team *workers, const char *path, bool listed,
-                              int64_t wave_bytes, passel_data **result, passel_error *error) {
+/* Where the rows come from: `opened`, or else the file at `path`, or the files that it lists. */
+typedef struct {
+    const char *path;
+    bool listed;
+    source *opened;
+} origin;
+
+static passel_status scan_origin(const assembly *job, origin from, row_consumer *consumer,
+                                 passel_error *error) {
+    if (from.opened)
+        return scan_source(job->workers, from.opened, consumer, error);
+    return from.listed ? scan_listed(job, from.path, consumer, error)
+                       : scan_file(job->workers, from.path, consumer, error);
+}
+
+static passel_status assemble(const team *workers, origin from, int64_t wave_bytes,
+                              passel_data **result, passel_error *error) {
     const buffer large = {.huge_pages = true};
     passel_data *data = calloc(1, sizeof *data);
     if (!data)
         return FAIL_NO_MEMORY(error);
     data->starts = data->labels = data->columns = data->values = large;
-    data->name = strdup(source_name(path));
+    data->name = strdup(source_name(from.path));
     assembly job = {workers, workers->machine->ranks, data, large};
     row_consumer consumer = {.context = &job,
                              .wave_bytes = wave_bytes,
-                             .ranks = listed ? NULL : job.ranks,
+                             .ranks = from.listed ? NULL : job.ranks,
                              .accept = place_batch,
                              .store = store_batch};
     passel_status status = data->name ? PASSEL_OK : FAIL_NO_MEMORY(error);
     if (!status)
-        status = listed ? scan_listed(&job, path, &consumer, error)
-                        : scan_file(workers, path, &consumer, error);
+        status = scan_origin(&job, from, &consumer, error);
     if (!status)
         status = team_keep(workers, finish, &job, error);
     buffer_release(&job.high);
@@ -200,29 +214,34 @@ static passel_status assemble(const team *workers, const char *path, bool listed
 
 passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
                         passel_data **result, passel_error *error) {
-    return assemble(workers, path, false, wave_bytes, result, error);
+    return assemble(workers, (origin){path}, wave_bytes, result, error);
 }
 
-static passel_status read_on(const passel_machine *machine, const char *path, bool listed,
-                             passel_data **data, passel_error *error) {
+static passel_status read_on(const passel_machine *machine, origin from, passel_data **data,
+                             passel_error *error) {
     *data = NULL;
     team workers;
     passel_status status = team_start(&workers, machine, error);
     if (status)
         return status;
-    status = assemble(&workers, path, listed, 0, data, error);
+    status = assemble(&workers, from, 0, data, error);
     team_stop(&workers);
     return status;
 }
 
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error) {
-    return read_on(machine, path, false, data, error);
+    return read_on(machine, (origin){path}, data, error);
 }
 
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
                                     passel_data **data, passel_error *error) {
-    return read_on(machine, list_path, true, data, error);
+    return read_on(machine, (origin){list_path, .listed = true}, data, error);
+}
+
+passel_status data_read_opened(const passel_machine *machine, source *input, passel_data **data,
+                               passel_error *error) {
+    return read_on(machine, (origin){input->name, .opened = input}, data, error);
 }
 
 passel_shape passel_data_shape(const passel_data *data) {

@@ -4,6 +4,7 @@
 #include "base/rows.h"
 #include "io/buffer.h"
 #include "io/features.h"
+#include "io/source.h"
 #include "numa/team.h"
 #include "passel.h"
 
@@ -21,5 +22,8 @@ struct passel_data {
 /* passel_data_read on a running team, `wave_bytes` of text at a time; 0 chooses. */
 passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
                         passel_data **result, passel_error *error);
+/* passel_data_read for a source that is open and unread. */
+passel_status data_read_opened(const passel_machine *machine, source *input, passel_data **data,
+                               passel_error *error);
 
 #endif

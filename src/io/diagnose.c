@@ -34,6 +34,7 @@ static const char *foreign_format(token line) {
         {"PAR1", "a Parquet file, not LIBSVM text"},
         {"\x93NUMPY", "a NumPy array, not LIBSVM text"},
         {MODEL_MAGIC, "a Passel model, not LIBSVM text"},
+        {LIBLINEAR_MAGIC, "a LIBLINEAR model, not LIBSVM text"},
         {"version https://git-lfs", "a Git LFS pointer, not the data; run 'git lfs pull'"},
     };
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)

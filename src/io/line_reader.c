@@ -11,8 +11,8 @@ static void next_block(line_reader *reader) {
     if (reader->block.size == 0)
         return;
     reader->end += reader->block.size;
-    if (reader->line == 0 && token_starts_with((token){reader->at, reader->end}, "\xef\xbb\xbf"))
-        reader->at += 3;
+    if (reader->line == 0 && token_starts_with((token){reader->at, reader->end}, BYTE_ORDER_MARK))
+        reader->at += strlen(BYTE_ORDER_MARK);
 }
 
 static passel_status check_text(const line_reader *reader, passel_error *error) {

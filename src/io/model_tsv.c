@@ -18,13 +18,6 @@ static void write_row(output *file, const passel_model *model, const char *name,
     }
 }
 
-static bool has_weight(const passel_model *model, int64_t column) {
-    for (int64_t vector = 0; vector < model->vector_count; vector++)
-        if (model_vector(model, vector)[column] != 0)
-            return true;
-    return false;
-}
-
 passel_status passel_model_export_tsv(const passel_model *model, const char *path,
                                       passel_error *error) {
     output file;
@@ -32,10 +25,14 @@ passel_status passel_model_export_tsv(const passel_model *model, const char *pat
     if (status)
         return status;
     const int64_t count = model->features->count;
-    write_row(&file, model, "feature", &model->labels[model_class_of(model, 0)], 1);
+    static const char REGRESSION_HEADER[] = "feature\tweight\n";
+    if (model->class_count)
+        write_row(&file, model, "feature", &model->labels[model_class_of(model, 0)], 1);
+    else
+        output_write(&file, REGRESSION_HEADER, sizeof REGRESSION_HEADER - 1);
     write_row(&file, model, "intercept", model->weights + count, count + 1);
     for (int64_t column = 0; column < count && !file.failure; column++) {
-        if (!has_weight(model, column))
+        if (!model_has_weight(model, column))
             continue;
         char name[DECIMAL_MAX_BYTES];
         *decimal_from_integer(name, model->features->index[column]) = 0;

@@ -15,8 +15,6 @@
 
 enum { MIN_FEATURE_BYTES = sizeof "1:1" };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 typedef struct {
     batch_entry *begin, *end;
 } row_entries;

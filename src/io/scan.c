@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const team *workers;
     const row_consumer *consumer;
-    source input;
+    source *input;
     scan_slot *slots;
     int slot_count, active_workers;
     int64_t wave;         /* from 1 */
@@ -45,7 +45,7 @@ static int64_t wave_bytes(const scanner *scan) {
     if (scan->consumer->wave_bytes)
         return scan->consumer->wave_bytes;
     int64_t ample = min_of((int64_t)scan->active_workers * WAVE_BYTES_PER_WORKER, MAX_WAVE_BYTES);
-    int64_t known_text = scan->input.seekable ? span_size(scan->share) : scan->range.end;
+    int64_t known_text = scan->input->seekable ? span_size(scan->share) : scan->range.end;
     return min_of(ample, max_of(SMALL_WAVE_BYTES, known_text / 64));
 }
 
@@ -58,12 +58,12 @@ static void read_ahead(scanner *scan) {
     if (current->last)
         *next = (text_block){.memory = next->memory, .last = true};
     else
-        lines_read_block(&scan->input, current, wave_bytes(scan), next);
+        lines_read_block(scan->input, current, wave_bytes(scan), next);
 }
 
 static text_chunk chunk_of(scanner *scan, int slot, buffer *text) {
-    if (scan->input.seekable)
-        return lines_read_at(&scan->input, span_part(scan->range, slot, scan->slot_count), text);
+    if (scan->input->seekable)
+        return lines_read_at(scan->input, span_part(scan->range, slot, scan->slot_count), text);
     const text_block *block = block_of(scan, scan->wave);
     text_chunk chunk =
         lines_of_block(block, span_part((span){0, block->size}, slot, scan->slot_count));
@@ -95,7 +95,7 @@ static void run_wave(void *context, int worker) {
     scanner *scan = context;
     if (worker >= scan->active_workers)
         return;
-    if (worker == 0 && !scan->input.seekable)
+    if (worker == 0 && !scan->input->seekable)
         read_ahead(scan);
     int first = worker * scan->slot_count / scan->active_workers;
     for (int i = 0; i < scan->slot_count; i++) {
@@ -108,20 +108,20 @@ static void run_wave(void *context, int worker) {
 /* Damage to compressed data shows as bad text some time before a checksum gives it away. */
 static bool corruption_follows(scanner *scan) {
     buffer *scratch = &scan->blocks[0].memory;
-    if (!scan->input.format || !buffer_reserve(scratch, SMALL_WAVE_BYTES))
+    if (!scan->input->format || !buffer_reserve(scratch, SMALL_WAVE_BYTES))
         return false;
     for (int64_t done = 0; done < CORRUPTION_SEARCH_BYTES; done += SMALL_WAVE_BYTES)
-        if (source_read(&scan->input, scratch->data, SMALL_WAVE_BYTES) < SMALL_WAVE_BYTES)
+        if (source_read(scan->input, scratch->data, SMALL_WAVE_BYTES) < SMALL_WAVE_BYTES)
             break;
-    return scan->input.failure == READ_CORRUPT;
+    return scan->input->failure == READ_CORRUPT;
 }
 
 static passel_status refuse(scanner *scan, int64_t line, const char *cause, passel_error *error) {
     if (corruption_follows(scan))
-        return FAIL_AT(error, scan->input.name, scan->lines + line,
+        return FAIL_AT(error, scan->input->name, scan->lines + line,
                        "%s; the %s data is corrupt, which may be why", cause,
-                       scan->input.format->name);
-    return FAIL_AT(error, scan->input.name, scan->lines + line, "%s", cause);
+                       scan->input->format->name);
+    return FAIL_AT(error, scan->input->name, scan->lines + line, "%s", cause);
 }
 
 static passel_status check_batch(scanner *scan, const row_batch *batch, passel_error *error) {
@@ -136,7 +136,7 @@ static passel_status check_batch(scanner *scan, const row_batch *batch, passel_e
     if (*batch->cause)
         return refuse(scan, batch->line_count + 1, batch->cause, error);
     if (batch->failure)
-        return source_report(&scan->input, batch->failure, scan->lines + batch->line_count + 1,
+        return source_report(scan->input, batch->failure, scan->lines + batch->line_count + 1,
                              error);
     return PASSEL_OK;
 }
@@ -161,14 +161,14 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
 static passel_status run_waves(void *context, passel_error *error) {
     scanner *scan = context;
     rank_set *ranks = scan->consumer->ranks;
-    if (scan->input.seekable)
-        scan->share = span_part((span){0, scan->input.size}, ranks_own(ranks), ranks_count(ranks));
+    if (scan->input->seekable)
+        scan->share = span_part((span){0, scan->input->size}, ranks_own(ranks), ranks_count(ranks));
     else
         read_ahead(scan);
     scan->range.end = scan->share.begin;
     do {
         scan->wave++;
-        int64_t size = scan->input.seekable
+        int64_t size = scan->input->seekable
                            ? min_of(wave_bytes(scan), scan->share.end - scan->range.end)
                            : block_of(scan, scan->wave)->size;
         scan->range = (span){scan->range.end, scan->range.end + size};
@@ -192,7 +192,7 @@ static passel_status join_shares(scanner *scan, passel_status status, passel_err
     scan->lines = (int64_t)ranks_most(ranks, (double)lines.end);
     if (ranks_any(ranks, scan->rows > 0) || scan->consumer->rows_optional)
         return PASSEL_OK;
-    return FAIL_AT(error, scan->input.name, max_of(scan->lines, 1), "no rows: %s",
+    return FAIL_AT(error, scan->input->name, max_of(scan->lines, 1), "no rows: %s",
                    scan->lines ? "the file has only blank lines and comments"
                                : "the file is empty");
 }
@@ -231,18 +231,16 @@ static passel_status open_together(source *input, const char *path, rank_set *ra
     return status;
 }
 
-passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
-                        passel_error *error) {
-    scanner scan = {.workers = workers, .consumer = consumer, .labelled = true};
+passel_status scan_source(const team *workers, source *input, const row_consumer *consumer,
+                          passel_error *error) {
+    scanner scan = {.workers = workers, .input = input, .consumer = consumer, .labelled = true};
     scan.active_workers = (int)min_of(workers->worker_count, SCAN_MAX_SLOTS);
     scan.slot_count =
         (int)min_of(scan.active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
-    passel_status status = open_together(&scan.input, path, consumer->ranks, error);
-    if (status)
-        return status;
     arena memory = {0};
     scan.slots = ARENA_ARRAY(&memory, scan_slot, scan.slot_count);
-    status = scan.slots ? team_keep(workers, run_waves, &scan, error) : FAIL_NO_MEMORY(error);
+    passel_status status =
+        scan.slots ? team_keep(workers, run_waves, &scan, error) : FAIL_NO_MEMORY(error);
     status = join_shares(&scan, status, error);
     for (int slot = 0; scan.slots && slot < scan.slot_count; slot++) {
         buffer_release(&scan.slots[slot].batch.rows);
@@ -252,6 +250,16 @@ passel_status scan_file(const team *workers, const char *path, const row_consume
     buffer_release(&scan.blocks[0].memory);
     buffer_release(&scan.blocks[1].memory);
     arena_release(&memory);
-    source_close(&scan.input);
+    return status;
+}
+
+passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
+                        passel_error *error) {
+    source input;
+    passel_status status = open_together(&input, path, consumer->ranks, error);
+    if (status)
+        return status;
+    status = scan_source(workers, &input, consumer, error);
+    source_close(&input);
     return status;
 }

@@ -7,6 +7,7 @@
 #define PASSEL_IO_SCAN_H
 
 #include "io/batch.h"
+#include "io/source.h"
 #include "numa/team.h"
 #include "ranks/ranks.h"
 
@@ -33,5 +34,8 @@ typedef struct {
 /* A file without rows is refused, unless they are optional. */
 passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
                         passel_error *error);
+/* The same for a source that is open and unread. */
+passel_status scan_source(const team *workers, source *input, const row_consumer *consumer,
+                          passel_error *error);
 
 #endif

@@ -73,13 +73,26 @@ static int64_t decompress_some(source *input, char *bytes, int64_t size) {
     return made;
 }
 
-int64_t source_read(source *input, char *bytes, int64_t size) {
+static int64_t read_fresh(source *input, char *bytes, int64_t size) {
     if (!input->format)
         return read_plain(input, bytes, size);
     int64_t done = 0;
     while (done < size && !input->failure && (input->in_member || start_member(input)))
         done += decompress_some(input, bytes + done, min_of(size - done, MAX_STEP_BYTES));
     return done;
+}
+
+int64_t source_read(source *input, char *bytes, int64_t size) {
+    int64_t held = min_of(size, input->peeked_size - input->peeked_used);
+    memcpy(bytes, input->peeked + input->peeked_used, held);
+    input->peeked_used += held;
+    return held + read_fresh(input, bytes + held, size - held);
+}
+
+int64_t source_peek(source *input) {
+    if (input->peeked_size == 0)
+        input->peeked_size = read_fresh(input, input->peeked, sizeof input->peeked);
+    return input->peeked_size;
 }
 
 int source_read_at(const source *input, char *bytes, int64_t size, int64_t offset) {

@@ -30,6 +30,8 @@ typedef struct {
     buffer raw; /* read from the descriptor, and used up to `raw_used` */
     int64_t raw_used, raw_size;
     bool raw_ended;
+    char peeked[16];
+    int64_t peeked_used, peeked_size;
     int failure; /* what cut source_read short, or 0 */
 } source;
 
@@ -39,6 +41,8 @@ const char *source_name(const char *path);
 passel_status source_open(source *input, const char *path, passel_error *error);
 /* The next bytes. Fewer than `size` means the end, or `failure`. */
 int64_t source_read(source *input, char *bytes, int64_t size);
+/* Before any read: puts the first bytes in `peeked` and returns their count. They stay unread. */
+int64_t source_peek(source *input);
 /* Exactly these bytes of a seekable source. Returns 0 or a failure. */
 int source_read_at(const source *input, char *bytes, int64_t size, int64_t offset);
 /* Words a failure met at `line`. */

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
     const char *begin, *end;
 } token;
