@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "engine/best.h"
-#include "engine/pacing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,17 +26,6 @@ static void tell_progress(const drive *job, const drive_result *result, double e
     job->options->on_progress(&progress, job->options->progress_context);
 }
 
-static passel_status prove(const drive *job, void *state, best_so_far *best, drive_result *result,
-                           passel_error *error) {
-    certificate latest;
-    if (result->last_rule->offer)
-        result->last_rule->offer(state);
-    if (certify(job->sweep, &latest, error))
-        return error->status;
-    result->proof = best_offer(best, latest);
-    return result->last_rule->wanders ? best_keep(best, error) : PASSEL_OK;
-}
-
 /* Whether the first rule has overrun its forecast, and is not about to finish. */
 static bool over_budget(const drive *job, const drive_result *result, double gap) {
     return job->chosen->fallback && result->last_rule != job->chosen->fallback &&
@@ -51,87 +38,124 @@ static bool ends_run(drive_result *result, bool converged, bool limited, bool st
     return converged || limited || stalled;
 }
 
-static passel_status run_epochs(const drive *job, void *state, best_so_far *best,
-                                drive_result *result, passel_error *error) {
+bool course_count_epoch(const drive *job, course *run, epoch_outcome outcome) {
     const passel_options *options = job->options;
-    const rule *current = result->last_rule;
-    pacing pace = pacing_start(options->tolerance, current->wanders);
+    int64_t epochs = ++run->result.epochs;
+    outcome.stalled |= over_budget(job, &run->result, outcome.gap);
+    run->outcome = outcome;
+    run->limited = problem_must_stop(job->task) || epochs == options->max_epochs;
+    run->surprised = false;
+    return pacing_is_due(&run->pace, epochs, outcome.gap) || run->limited || outcome.stalled ||
+           options->prove_every_epoch;
+}
+
+bool course_review(const drive *job, course *run, const certificate *latest) {
+    const passel_options *options = job->options;
+    drive_result *result = &run->result;
+    if (latest)
+        result->proof = best_offer(&run->best, *latest);
+    tell_progress(job, result, run->outcome.gap, latest != NULL);
+    if (!latest)
+        return false;
+    double gap = certificate_gap(result->proof);
+    run->surprised = pacing_observe(&run->pace, result->epochs, run->outcome.gap, gap);
     /* Where the user's own limit bounds the run, it is not given up for being slow. */
     bool bounded = options->max_epochs > 0 || options->max_seconds > 0;
+    run->outcome.stalled |= pacing_is_hopeless(&run->pace, result->epochs, gap) && !bounded;
+    return ends_run(result, gap <= options->tolerance, run->limited, run->outcome.stalled);
+}
+
+static passel_status run_epochs(const drive *job, void *state, course *run, passel_error *error) {
+    const rule *current = run->result.last_rule;
+    run->pace = pacing_start(job->options->tolerance, current->wanders);
     for (;;) {
-        epoch_outcome outcome = {.gap = certificate_gap(result->proof)};
+        epoch_outcome outcome = {.gap = certificate_gap(run->result.proof)};
         if (current->epoch(state, &outcome, error))
             return error->status;
-        int64_t epochs = ++result->epochs;
-        outcome.stalled |= over_budget(job, result, outcome.gap);
-        bool limited = problem_must_stop(job->task) || epochs == options->max_epochs;
-        bool proven = pacing_is_due(&pace, epochs, outcome.gap) || limited || outcome.stalled ||
-                      options->prove_every_epoch;
-        if (proven && prove(job, state, best, result, error))
+        bool proven = course_count_epoch(job, run, outcome);
+        certificate latest;
+        if (proven && current->offer)
+            current->offer(state);
+        if (proven && certify(job->sweep, &latest, error))
             return error->status;
-        tell_progress(job, result, outcome.gap, proven);
-        if (!proven)
-            continue;
-        double gap = certificate_gap(result->proof);
-        bool surprised = pacing_observe(&pace, epochs, outcome.gap, gap);
-        outcome.stalled |= pacing_is_hopeless(&pace, epochs, gap) && !bounded;
-        if (ends_run(result, gap <= options->tolerance, limited, outcome.stalled))
+        if (course_review(job, run, proven ? &latest : NULL))
             return PASSEL_OK;
-        if (surprised && current->repair)
+        if (proven && current->wanders && best_keep(&run->best, error))
+            return error->status;
+        if (run->surprised && current->repair)
             current->repair(state);
     }
 }
 
-/* Sets the products of the problem's weights, and keeps those if they are the best so far. */
-static passel_status warm_up(const drive *job, best_so_far *best, drive_result *result,
-                             passel_error *error) {
-    problem *task = job->task;
-    sweep_run(job->sweep, (sweep_job){.vector = task->weights, .product = task->product});
+passel_status course_warm_up(const drive *job, course *run, passel_error *error) {
+    const problem *task = job->task;
     double objective = problem_loss(task, &task->losses) + problem_penalty(task);
-    result->proof = best_offer(best, (certificate){objective, objective});
-    return best_keep(best, error);
+    run->result.proof = best_offer(&run->best, (certificate){objective, objective});
+    run->has_duals &= objective <= run->best.objective;
+    if (best_keep(&run->best, error))
+        return error->status;
+    best_restore(&run->best);
+    return PASSEL_OK;
 }
 
-static passel_status run_rule(const drive *job, const rule *chosen, bool warm, best_so_far *best,
-                              drive_result *result, passel_error *error) {
-    if (warm && warm_up(job, best, result, error))
-        return error->status;
+static passel_status run_rule(const drive *job, const rule *chosen, bool warm, course *run,
+                              passel_error *error) {
+    problem *task = job->task;
     if (warm)
-        best_restore(best);
+        sweep_run(job->sweep, (sweep_job){.vector = task->weights, .product = task->product});
+    if (warm && course_warm_up(job, run, error))
+        return error->status;
     void *state = calloc(1, chosen->state_size);
     if (!state)
         return FAIL_NO_MEMORY(error);
-    rule_setting setting = {.task = job->task,
+    rule_setting setting = {.task = task,
                             .sweep = job->sweep,
                             .seating = &job->chosen->seating,
                             .scale = job->chosen->scale,
                             .step = job->options->step,
                             .record = job->record,
-                            .warm = warm && best->weights,
+                            .warm = warm && run->best.weights,
+                            .has_duals = run->has_duals,
                             .last_resort = !job->chosen->fallback};
-    result->last_rule = chosen;
+    run->result.last_rule = chosen;
     passel_status status = chosen->start(state, &setting, error);
     if (status == PASSEL_OK)
-        status = run_epochs(job, state, best, result, error);
+        status = run_epochs(job, state, run, error);
     chosen->stop(state);
     free(state);
-    best_restore(best);
+    best_restore(&run->best);
     return status;
 }
 
-passel_status drive_class(const drive *job, bool warm, drive_result *result, passel_error *error) {
-    const method *chosen = job->chosen;
+course course_start(const drive *job) {
     double base = job->task->base_objective;
-    *result = (drive_result){{base, base},
-                             base > 0 ? PASSEL_LIMIT_REACHED : PASSEL_CONVERGED,
-                             .last_rule = chosen->first_rule};
-    best_so_far best = best_start(job->task);
-    passel_status status = PASSEL_OK;
-    if (base > 0 && !job->task->stopped)
-        status = run_rule(job, chosen->first_rule, warm, &best, result, error);
-    if (status == PASSEL_OK && result->outcome == PASSEL_STALLED && chosen->fallback)
-        status = run_rule(job, chosen->fallback, true, &best, result, error);
-    best_restore(&best);
-    arena_release(&best.memory);
+    return (course){.result = {{base, base},
+                               base > 0 ? PASSEL_LIMIT_REACHED : PASSEL_CONVERGED,
+                               .last_rule = job->chosen->first_rule},
+                    .best = best_start(job->task),
+                    .pace = pacing_start(job->options->tolerance, false)};
+}
+
+passel_status course_go_on(const drive *job, course *run, bool warm, passel_error *error) {
+    const method *chosen = job->chosen;
+    if (run->result.outcome == PASSEL_CONVERGED || job->task->stopped)
+        return PASSEL_OK;
+    if (!run->outcome.stalled && run_rule(job, chosen->first_rule, warm, run, error))
+        return error->status;
+    if (run->result.outcome == PASSEL_STALLED && chosen->fallback)
+        return run_rule(job, chosen->fallback, true, run, error);
+    return PASSEL_OK;
+}
+
+drive_result course_finish(course *run) {
+    best_restore(&run->best);
+    arena_release(&run->best.memory);
+    return run->result;
+}
+
+passel_status drive_class(const drive *job, bool warm, drive_result *result, passel_error *error) {
+    course run = course_start(job);
+    passel_status status = course_go_on(job, &run, warm, error);
+    *result = course_finish(&run);
     return status;
 }

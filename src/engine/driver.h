@@ -2,8 +2,9 @@
 #ifndef PASSEL_ENGINE_DRIVER_H
 #define PASSEL_ENGINE_DRIVER_H
 
+#include "engine/best.h"
 #include "engine/method.h"
-#include "solvers/certificate.h"
+#include "engine/pacing.h"
 
 typedef struct {
     const passel_options *options;
@@ -27,5 +28,31 @@ double drive_passes(const problem *task);
 /* Solves the problem for the class that it is set to, and leaves the weights in it. With `warm` it
  * starts from those that are there, if they beat none. */
 passel_status drive_class(const drive *job, bool warm, drive_result *result, passel_error *error);
+
+/* One class on its way. The functions below are the steps of drive_class, for a caller that runs
+ * the epochs of several classes at once. Each needs the problem turned to the class. */
+typedef struct {
+    drive_result result;
+    best_so_far best;
+    pacing pace;
+    epoch_outcome outcome; /* of the last epoch */
+    bool limited;          /* that epoch reached a limit of the user's */
+    bool surprised;        /* its certificate came out far worse than foretold */
+    bool has_duals;        /* the problem holds the duals of its weights */
+} course;
+
+course course_start(const drive *job);
+/* Takes the problem's weights, with their products, as a start. Returns to none if those are
+ * better.
+ */
+passel_status course_warm_up(const drive *job, course *run, passel_error *error);
+/* Counts an epoch, and returns whether a certificate is due. */
+bool course_count_epoch(const drive *job, course *run, epoch_outcome outcome);
+/* Tells the epoch's progress, with its certificate or NULL. Returns whether the rule is done. */
+bool course_review(const drive *job, course *run, const certificate *latest);
+/* Runs the method's rules from where the class stands, unless it has stalled under the first. */
+passel_status course_go_on(const drive *job, course *run, bool warm, passel_error *error);
+/* Leaves the best weights in the problem. Called even after a failure. */
+drive_result course_finish(course *run);
 
 #endif

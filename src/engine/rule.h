@@ -14,6 +14,7 @@ typedef struct {
     double step; /* the user's, or 0 */
     batch_record *record;
     bool warm;        /* the problem holds weights to start from, with their products */
+    bool has_duals;   /* and the duals that gave those weights */
     bool last_resort; /* no other rule takes over if this one stalls */
 } rule_setting;
 

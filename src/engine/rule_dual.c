@@ -1,14 +1,10 @@
-/* Dual coordinate ascent on replicas: deal the rows, update, merge, move the momentum's centre.
- *
- * The intercept has no penalty to tie it to the duals, so it gets a proximal term of its own:
- * b = centre + softness * C * sum(a y). As the centre follows b, sum(a y) goes to 0. */
+/* Dual coordinate ascent on replicas: deal the rows, update, merge, move the momentum's centre. */
 #include "base/error.h"
 #include "engine/hot_cold.h"
 #include "engine/links.h"
 #include "engine/replicas.h"
-#include "engine/rule.h"
+#include "engine/steering.h"
 #include "solvers/dual_ascent.h"
-#include "solvers/momentum.h"
 #include "solvers/warm_duals.h"
 
 #include <math.h>
@@ -19,21 +15,15 @@ typedef struct {
     replica_set replicas;
     scheduler sharing;
     ascent_epoch ascent;
-    int64_t epochs;
+    steering helm;
 
-    momentum_control momentum;
     float *settled,
         *centre; /* by place; `settled` is the last merge, before momentum moved it on */
 
     bool discarded; /* the views are to be restored from the problem's weights */
 
-    double imbalance; /* sum(a y) */
-    double softness, intercept_centre, merged_intercept;
-
-    double gaps_seen; /* ASCENT_GAPS of the last epoch */
     double cold_caution;
     double gap_at_repair;
-    stall_watch watch;
     arena memory;
 } dual_run;
 
@@ -46,16 +36,6 @@ static tally reset_rows(void *context, span part) {
         run->ascent.logit[i] = (float)clamped(logit, ASCENT_FIRST_LOGIT, -ASCENT_FIRST_LOGIT);
     }
     return (tally){0};
-}
-
-/* Makes the intercept move as easily as the weights do along the mean row. Where the rows are
- * centred or C is small, it must still be far softer than the loss is in b. */
-static double intercept_softness(const dual_run *run, double curvature) {
-    const problem *task = run->setting.task;
-    if (!task->intercept)
-        return 0;
-    return fmax(0.7 * run->setting.scale.mean_squared_norm / run->momentum.step.next_strength,
-                20 / (task->c * fmax(curvature, task->total_weight / (double)task->rows->count)));
 }
 
 static void ascend_blocks(void *context, int worker, const view_access *access, const span *blocks,
@@ -81,10 +61,6 @@ static void weigh_cold_entries(dual_run *run) {
         run->ascent.cold_reach * (1 + overtaking / run->setting.seating->replica_count);
 }
 
-static double current_intercept(const dual_run *run) {
-    return run->intercept_centre + run->softness * run->setting.task->c * run->imbalance;
-}
-
 /* An epoch's rounds, but for the last one's exchange. */
 static tally update_rows(dual_run *run) {
     problem *task = run->setting.task;
@@ -93,20 +69,21 @@ static tally update_rows(dual_run *run) {
                          ? seating->worker_count
                          : seating->replica_count;
     int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
-    run->ascent.reach = task->c / run->momentum.step.next_strength;
-    run->ascent.intercept_reach = task->c * intercepts * run->softness;
+    run->ascent.reach = task->c / run->helm.momentum.step.next_strength;
+    run->ascent.intercept_reach = task->c * intercepts * run->helm.softness;
+    run->ascent.drift = run->helm.drift;
+    run->ascent.negligible_gap = run->helm.negligible_gap;
     tally all = {0};
     for (int round = 0; round < rounds; round++) {
         if (round > 0)
             replicas_mix(&run->replicas, NULL, NULL);
-        run->ascent.intercept = current_intercept(run);
-        deal_round(&run->deal, run->epochs, round, rounds);
+        run->ascent.intercept = steering_intercept(&run->helm);
+        deal_round(&run->deal, run->helm.epochs, round, rounds);
         weigh_cold_entries(run);
         tally found = schedule_round(&run->sharing, ascend_blocks, run);
-        run->imbalance += found.sum[ASCENT_IMBALANCE];
+        run->helm.imbalance += found.sum[ASCENT_IMBALANCE];
         tally_add(&all, &found);
     }
-    run->epochs++;
     /* Rows of weight 0 keep a norm of 0, which nothing reads. */
     task->norms_known = true;
     task->visits += all.sum[ASCENT_VISITS];
@@ -116,52 +93,27 @@ static tally update_rows(dual_run *run) {
 
 /* Without momentum, the first view of a lone agent holds the merged weights as it is. */
 static bool merges_in_view(const dual_run *run) {
-    return !momentum_is_on(run->momentum.step) && run->setting.seating->agent_count == 1;
+    return !momentum_is_on(run->helm.momentum.step) && run->setting.seating->agent_count == 1;
 }
 
 static void move_weights(void *context, span places, float *weights, tally *found) {
     const dual_run *run = context;
     found->sum[MOMENTUM_SQUARES] += sum_of_squares(span_size(places), weights);
     if (!merges_in_view(run))
-        momentum_apply(run->momentum.step, span_size(places), weights, run->settled + places.begin,
-                       run->centre + places.begin, found);
+        momentum_apply(run->helm.momentum.step, span_size(places), weights,
+                       run->settled + places.begin, run->centre + places.begin, found);
 }
 
-static void move_intercept(dual_run *run, double curvature) {
-    double intercept = current_intercept(run);
-    run->intercept_centre =
-        intercept + run->momentum.step.inertia * (intercept - run->merged_intercept);
-    run->merged_intercept = intercept;
-    run->softness = intercept_softness(run, curvature);
-}
-
-/* Estimates the relative gap from what the epoch computed anyway, and steers the next by it. */
-static double review_epoch(dual_run *run, const tally *rows, const tally *weights) {
-    const problem *task = run->setting.task;
-    /* Each row's gap was seen before its update, so go on at the last epoch's rate. */
-    double seen = rows->sum[ASCENT_GAPS], fall = fmin(1, seen / run->gaps_seen);
-    double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
-    if (run->epochs > 2 && seen > (run->momentum.step.strength > 1 ? 1.2 : 0.7) * run->gaps_seen)
+static void review_cold_caution(dual_run *run, double seen) {
+    const steering *helm = &run->helm;
+    if (helm->epochs > 2 && seen > (helm->momentum.step.strength > 1 ? 1.2 : 0.7) * helm->gaps_seen)
         run->cold_caution = fmin(1, 2 * run->cold_caution);
-    /* Agents that stay apart each lag in their own way, which largely cancels in their mean. */
-    if (!run->setting.seating->exchange->exact)
-        lag /= run->setting.seating->agent_count;
-    run->gaps_seen = seen;
-    run->ascent.drift = run->epochs > 1 && seen > 0 ? rows->sum[ASCENT_DRIFT] / seen : INFINITY;
-    run->ascent.negligible_gap =
-        run->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
-    momentum_observe(&run->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
-    /* Balancing the classes moves u by the imbalance times the mean row. */
-    double imbalance = task->intercept ? task->c * run->imbalance : 0;
-    double shift = imbalance * imbalance * run->setting.scale.mean_squared_norm / 2;
-    double objective = task->c * rows->sum[ASCENT_LOSS] + weights->sum[MOMENTUM_SQUARES] / 2;
-    return (row_gaps + lag + shift) / objective;
 }
 
 static void rebuild_weights(void *context, span places, float *weights, tally *found) {
     (void)found;
     const dual_run *run = context;
-    double strength = run->momentum.step.next_strength, c = run->setting.task->c;
+    double strength = run->helm.momentum.step.next_strength, c = run->setting.task->c;
     for (int64_t place = places.begin; place < places.end; place++) {
         double sum = c * run->setting.sweep->total[replicas_feature_at(&run->replicas, place)];
         double pull = strength > 1 ? (strength - 1) * run->centre[place] : 0;
@@ -185,7 +137,7 @@ static void restore_views(dual_run *run) {
 }
 
 static void take_sum_of_duals(dual_run *run) {
-    run->imbalance = run->setting.sweep->total[run->setting.task->rows->column_count];
+    run->helm.imbalance = run->setting.sweep->total[run->setting.task->rows->column_count];
     replicas_mix(&run->replicas, rebuild_weights, run);
     run->discarded = false;
 }
@@ -207,12 +159,15 @@ static void centre_on_weights(void *context, span places, float *weights, tally 
 
 static void start_warm(dual_run *run) {
     const problem *task = run->setting.task;
-    warm_duals(run->setting.sweep);
-    if (momentum_is_on(run->momentum.step))
+    if (!run->setting.has_duals)
+        warm_duals_suit(run->setting.task);
+    sweep_run(run->setting.sweep, (sweep_job){.weight = task->dual});
+    if (!run->setting.has_duals)
+        warm_duals_scale(run->setting.sweep);
+    if (momentum_is_on(run->helm.momentum.step))
         replicas_mix(&run->replicas, centre_on_weights, run);
     take_sum_of_duals(run);
-    run->merged_intercept = task->weights[task->rows->column_count];
-    run->intercept_centre = run->merged_intercept - run->softness * task->c * run->imbalance;
+    steering_resume(&run->helm, task->weights[task->rows->column_count]);
 }
 
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
@@ -230,16 +185,10 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
-                                 .drift = INFINITY,
                                  .norm_cap = 30 * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
-    double curvature = problem_typical_curvature(task);
-    int movers = seating->replica_count * run->sharing.overlap;
-    run->momentum = momentum_start(task->c * movers * curvature * setting->scale.squared_norm,
-                                   movers, task->loss == LOSS_HINGE);
-    run->softness = intercept_softness(run, curvature * (double)task->rows->count);
-    run->intercept_centre = run->merged_intercept = task->base_intercept;
+    run->helm = steering_start(&run->setting, seating->replica_count * run->sharing.overlap);
     run->gap_at_repair = 1;
     run->cold_caution = 0.1;
     if (setting->warm)
@@ -251,25 +200,20 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
 static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
     (void)error;
     dual_run *run = state;
-    const problem *task = run->setting.task;
     restore_views(run);
     tally rows = update_rows(run);
-    momentum_plan(&run->momentum, task->c * run->setting.seating->replica_count *
-                                      run->sharing.overlap * rows.sum[ASCENT_STIFFNESS] /
-                                      fmax(rows.sum[ASCENT_GAPS], 1e-200));
+    steering_plan(&run->helm, &rows);
     tally weights = replicas_mix(&run->replicas, move_weights, run);
-    move_intercept(run, rows.sum[ASCENT_CURVATURE]);
-
-    outcome->gap = review_epoch(run, &rows, &weights);
+    /* Agents that stay apart each lag in their own way, which largely cancels in their mean. */
+    if (!run->setting.seating->exchange->exact)
+        weights.sum[MOMENTUM_LAG] /= run->setting.seating->agent_count;
+    review_cold_caution(run, rows.sum[ASCENT_GAPS]);
+    *outcome = steering_review(&run->helm, &rows, &weights);
     if (run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&
         outcome->gap < run->gap_at_repair / 30) {
         repair(run);
         run->gap_at_repair = outcome->gap;
     }
-    double patience = (20 + 2 * sqrt(fmin(run->momentum.step.strength, 1e4))) *
-                      (run->setting.last_resort ? 5 : 1);
-    outcome->stalled = !isfinite(outcome->gap) ||
-                       (double)stall_wait(&run->watch, outcome->gap + 1e-15, 0.5) > patience;
     return PASSEL_OK;
 }
 
@@ -277,7 +221,7 @@ static void offer(void *state) {
     dual_run *run = state;
     problem *task = run->setting.task;
     replicas_offer(&run->replicas, merges_in_view(run) ? run->replicas.view[0] : run->settled);
-    task->weights[task->rows->column_count] = run->merged_intercept;
+    task->weights[task->rows->column_count] = run->helm.merged_intercept;
     problem_clear_shifts(task);
     /* The views now repeat the weights, and the certificate's sum is quicker on their used pages
      * than on fresh ones. */

@@ -9,16 +9,6 @@
 
 #include <float.h>
 
-typedef struct {
-    sweeper *sweep;
-    problem *task;
-    int heavy_sign;
-    double shrink; /* the share of the heavier class's duals to take off */
-    double weight_norm;
-    double margin_scale; /* a change of this much matters to a row */
-    double scale;        /* of the duals, to bring u within the L1 penalty's reach */
-} judgement;
-
 /* Bounds the error of a sum of `terms` products, over the sum of their magnitudes. */
 static double rounding_of(int64_t terms) {
     return (double)(terms + 4) * DBL_EPSILON;
@@ -209,34 +199,46 @@ static certificate judge_penalty(judgement *job, double error) {
     return (certificate){penalty, root * root / (2 * (1 - ratio))};
 }
 
-passel_status certify(sweeper *sweep, certificate *proof, passel_error *error) {
+judgement certificate_open(sweeper *sweep) {
     problem *task = sweep->task;
     judgement job = {.sweep = sweep, .task = task, .scale = 1};
     problem_measure_norms(task);
     tally duals = balance_duals(&job);
-    double leftover = leftover_share(task, &duals);
+    job.leftover = leftover_share(task, &duals);
+    job.dual_mass = duals.sum[DUAL_MASS];
     double dual_total = duals.sum[POSITIVE_DUALS] + duals.sum[NEGATIVE_DUALS];
     job.margin_scale = task->loss == LOSS_SQUARED ? dual_total / task->total_weight : 1;
     /* Near the optimum a row's loss is about its dual, in units of the margin. */
-    bool compensate = certificate_needs_compensation(task, duals.sum[DUAL_MASS],
-                                                     task->c * dual_total * job.margin_scale);
-    if (compensate && sweep_allow_compensated(sweep, error))
+    job.compensate = certificate_needs_compensation(task, job.dual_mass,
+                                                    task->c * dual_total * job.margin_scale);
+    return job;
+}
+
+certificate certificate_close(judgement job) {
+    problem *task = job.task;
+    certificate penalty = judge_penalty(
+        &job, task->c * job.dual_mass * (sweep_rounding(task, job.compensate) + job.leftover));
+    tally rows = for_rows(task, judge_rows, &job);
+    task->visits += rows.sum[VISITS];
+
+    double row_gaps = rows.sum[ROW_GAPS] + (32 * DBL_EPSILON + job.leftover) * rows.sum[MAGNITUDE];
+    /* The bounds above are themselves rounded sums of non-negative terms. */
+    double safety = 1 + 1e-6 + 4 * rounding_of(task->rows->count + task->rows->column_count);
+    double objective = task->c * rows.sum[LOSS] + penalty.objective;
+    double excess = task->c * row_gaps + penalty.excess + rounding_of(64) * objective;
+    return (certificate){objective, fmin(safety * excess, objective)};
+}
+
+passel_status certify(sweeper *sweep, certificate *proof, passel_error *error) {
+    problem *task = sweep->task;
+    judgement job = certificate_open(sweep);
+    if (job.compensate && sweep_allow_compensated(sweep, error))
         return error->status;
     sweep_run(sweep, (sweep_job){.vector = task->weights,
                                  .product = task->product,
                                  .weight = task->dual,
                                  .weight_shift = task->dual_shift,
-                                 .compensated = compensate});
-    certificate penalty = judge_penalty(&job, task->c * duals.sum[DUAL_MASS] *
-                                                  (sweep_rounding(task, compensate) + leftover));
-    tally rows = for_rows(task, judge_rows, &job);
-    task->visits += rows.sum[VISITS];
-
-    double row_gaps = rows.sum[ROW_GAPS] + (32 * DBL_EPSILON + leftover) * rows.sum[MAGNITUDE];
-    /* The bounds above are themselves rounded sums of non-negative terms. */
-    double safety = 1 + 1e-6 + 4 * rounding_of(task->rows->count + task->rows->column_count);
-    proof->objective = task->c * rows.sum[LOSS] + penalty.objective;
-    double excess = task->c * row_gaps + penalty.excess + rounding_of(64) * proof->objective;
-    proof->excess = fmin(safety * excess, proof->objective);
+                                 .compensated = job.compensate});
+    *proof = certificate_close(job);
     return PASSEL_OK;
 }

@@ -186,6 +186,22 @@ void problem_set_class(problem *task, const double *label, double positive, doub
         find_classifier_base(task, found.sum[NEGATIVE_WEIGHT], found.sum[POSITIVE_WEIGHT]);
 }
 
+problem_class problem_class_of(const problem *task) {
+    return (problem_class){task->sign,       task->weights,        task->product,       task->dual,
+                           task->dual_shift, task->base_intercept, task->base_objective};
+}
+
+void problem_turn_to(problem *task, const problem_class *posed) {
+    task->losses.sign = task->sign = posed->sign;
+    task->smooth = task->losses;
+    task->weights = posed->weights;
+    task->product = posed->product;
+    task->dual = posed->dual;
+    task->dual_shift = posed->dual_shift;
+    task->base_intercept = posed->base_intercept;
+    task->base_objective = posed->base_objective;
+}
+
 static tally measure_rows(void *context, span part) {
     const problem *task = context;
     for (int64_t i = part.begin; i < part.end; i++) {

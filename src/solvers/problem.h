@@ -66,6 +66,17 @@ passel_status problem_start(problem *task, passel_error *error);
 /* Starts on `positive` against the other labels, or for regression on the labels themselves, with
  * `weights` all 0. */
 void problem_set_class(problem *task, const double *label, double positive, double *weights);
+
+/* What differs between the classes of a problem, so that several can be under way. */
+typedef struct {
+    int8_t *sign;
+    double *weights, *product, *dual, *dual_shift;
+    double base_intercept, base_objective;
+} problem_class;
+
+problem_class problem_class_of(const problem *task);
+void problem_turn_to(problem *task, const problem_class *posed);
+
 void problem_measure_norms(problem *task);
 void problem_clear_shifts(problem *task);
 /* C times the rows' losses at `product`. */

@@ -40,12 +40,15 @@ static tally scale_part(void *context, span part) {
     return (tally){0};
 }
 
-void warm_duals(sweeper *sweep) {
-    problem *task = sweep->task;
+void warm_duals_suit(problem *task) {
     for_rows(task, suit_margins, task);
-    sweep_run(sweep, (sweep_job){.weight = task->dual});
+}
+
+double warm_duals_scale(sweeper *sweep) {
+    problem *task = sweep->task;
     tally found = for_features(task, project, sweep);
     double factor = clamped(found.sum[0] / (task->c * found.sum[1]), 0, 1);
     for_rows(task, scale_part, &(scaling){task->dual, factor});
     for_weights(task, scale_part, &(scaling){sweep->total, factor});
+    return factor;
 }

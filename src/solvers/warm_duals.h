@@ -3,7 +3,9 @@
 
 #include "solvers/sweep.h"
 
-/* Sets duals that suit the problem's weights and products, and leaves their sum in the sweeper. */
-void warm_duals(sweeper *sweep);
+/* Sets duals that suit the problem's products. */
+void warm_duals_suit(problem *task);
+/* Once the sweeper holds their sum: scales both to suit the weights, and returns the factor. */
+double warm_duals_scale(sweeper *sweep);
 
 #endif
