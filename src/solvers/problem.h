@@ -44,6 +44,7 @@ typedef struct {
     row_losses losses;
     row_losses smooth; /* see smoothing.h */
     double *smooth_target;
+    int steps_at_centre;
     double total_weight;
     double base_intercept, base_objective; /* the best with all weights 0 */
     double *squared_norm;
