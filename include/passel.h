@@ -13,6 +13,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 #define PASSEL_VERSION "0.1.0"
 
@@ -36,6 +37,9 @@ typedef struct {
 typedef struct passel_machine passel_machine;
 
 enum { PASSEL_MAX_WORKERS = 4096 };
+/* The arithmetic follows the workers, so a deterministic run cannot take their number from the
+ * cores. The command and the estimators plan this many, unless told otherwise. */
+enum { PASSEL_DETERMINISTIC_WORKERS = 8 };
 
 /* One NUMA domain that has usable CPUs. Its workers are numbered consecutively. */
 typedef struct {
@@ -61,6 +65,9 @@ typedef struct {
  * and it runs here unpinned. */
 passel_status passel_machine_open(const char *xml_path, int threads, passel_machine **machine,
                                   passel_error *error);
+/* Runs the same workers, for the same results, on at most this many threads. If that is fewer than
+ * were planned, they are not pinned. */
+void passel_machine_limit_threads(passel_machine *machine, int most);
 const passel_layout *passel_machine_layout(const passel_machine *machine);
 /* Times a pinned thread of each domain as it reads each domain's memory, and replaces the layout's
  * link costs with 10 times the local rate over the link's. Refuses a described machine. */
@@ -411,6 +418,74 @@ passel_status passel_score(const passel_machine *machine, const passel_model *mo
                            const passel_data *data, const double *row_weights,
                            passel_scores *scores, passel_error *error);
 
+/* ---- Arrays: data, weights and predictions in the caller's memory ---- */
+
+enum { PASSEL_MAX_COLUMNS = INT32_MAX - 1 };
+
+typedef enum { PASSEL_INT32, PASSEL_INT64, PASSEL_FLOAT32, PASSEL_FLOAT64 } passel_type;
+
+typedef struct {
+    const void *items; /* aligned, and side by side */
+    passel_type type;
+    int64_t count;
+} passel_array;
+
+typedef enum {
+    PASSEL_CSR, /* `outer`: where each row starts, and the end; `inner`: each entry's column */
+    PASSEL_CSC, /* `outer`: where each column starts, and the end; `inner`: each entry's row */
+    PASSEL_COO, /* `outer`: each entry's row; `inner`: its column */
+    PASSEL_ROW_MAJOR, /* dense: `values` alone */
+    PASSEL_COLUMN_MAJOR,
+} passel_matrix_format;
+
+/* Rows and columns count from 0. Entries may be in any order and may be 0; repeated ones add up. */
+typedef struct {
+    passel_matrix_format format;
+    int64_t rows, columns;
+    passel_array outer, inner, values;
+} passel_matrix;
+
+/* Gives the data that passel_data_read would, with column j as index j. Refuses NaN, infinity and
+ * values beyond float32. The arrays are never written, but the data may use them in place: they
+ * must stay as they are until it is freed. There is a label for each row; those are copied. */
+passel_status passel_data_from_matrix(const passel_machine *machine, const passel_matrix *matrix,
+                                      const double *labels, passel_data **data,
+                                      passel_error *error);
+
+typedef struct {
+    int64_t least, largest; /* 0 and -1 if there are none */
+} passel_indices;
+
+passel_indices passel_data_indices(const passel_data *data);
+/* Fills the arrays of a CSR matrix that has the data's shape, and a label for each row. Here and
+ * below, column j is index j + `first_index`, and an index that has no column is refused. */
+passel_status passel_data_to_matrix(const passel_machine *machine, const passel_data *data,
+                                    int64_t first_index, const passel_matrix *target,
+                                    double *labels, passel_error *error);
+
+typedef struct {
+    int64_t vectors, columns;
+    double *weights;    /* vector after vector */
+    double *intercepts; /* one for each vector */
+} passel_weights;
+
+passel_status passel_model_to_weights(const passel_model *model, int64_t first_index,
+                                      const passel_weights *target, passel_error *error);
+/* `about` gives the labels and how the weights were trained; its features and weights are ignored.
+ */
+passel_status passel_model_from_weights(const passel_weights *weights, int64_t first_index,
+                                        const passel_model_view *about, passel_model **model,
+                                        passel_error *error);
+/* Writes w.x + b for each row and vector, row after row, in float64 on the values as they are.
+ * With no machine it runs on the calling thread, and allocates nothing. */
+passel_status passel_predict_matrix(const passel_machine *machine, const passel_weights *weights,
+                                    const passel_matrix *matrix, double *margins,
+                                    passel_error *error);
+/* From the margins of a logistic model: for each row, a probability for each class. */
+void passel_probabilities(const double *margins, int64_t rows, int64_t vectors,
+                          double *probabilities);
+
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -12,10 +12,6 @@ static const char HELP[] =
     "Example:\n"
     "  passel train train.svm.gz -o spam.model -c 10 --tol 1e-6";
 
-/* The arithmetic follows the workers, so --deterministic cannot take their number from the cores.
- */
-enum { DETERMINISTIC_THREADS = 8 };
-
 cli_rows train_fitting_rows(train_request *request) {
     passel_options *options = &request->options;
     return (cli_rows){{
@@ -74,7 +70,7 @@ void train_settle(train_request *request, const char *program) {
     options->max_epochs = request->epochs;
     options->prove_every_epoch = request->trace != NULL;
     if (options->deterministic && !request->threads && !request->machine)
-        request->threads = options->replicas ? options->replicas : DETERMINISTIC_THREADS;
+        request->threads = options->replicas ? options->replicas : PASSEL_DETERMINISTIC_WORKERS;
 }
 
 train_request train_parse(int argc, char **argv) {

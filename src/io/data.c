@@ -14,9 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Indices up to here are always renumbered by a direct table. */
-enum { SMALL_INDEX = 1 << 20 };
-
 typedef struct {
     int64_t row, entry;
 } position;
@@ -103,13 +100,12 @@ static void compare_shares(assembly *job) {
 static feature_table *find_features(const assembly *job) {
     uint32_t *column = job->data->columns.data;
     index_list indices = {.low = column,
+                          .column = column,
                           .high = job->high.data,
                           .count = job->end.entry,
                           .largest = job->largest_index};
     double largest = ranks_most(job->ranks, (double)indices.largest);
-    /* The direct table may take up to 2 bytes a nonzero. */
-    if (largest <=
-        fmin(UINT32_MAX, SMALL_INDEX + ranks_most(job->ranks, (double)indices.count) / 2)) {
+    if (largest <= renumber_dense_limit(ranks_most(job->ranks, (double)indices.count))) {
         indices.largest = (uint64_t)largest;
         indices.ranks = job->ranks;
         return renumber_dense(job->workers, &indices);

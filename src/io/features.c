@@ -1,5 +1,7 @@
 #include "io/features.h"
 
+#include "base/error.h"
+
 #include <stdlib.h>
 
 feature_table *features_create(int64_t count) {
@@ -25,4 +27,23 @@ void features_release(feature_table *table) {
         return;
     arena_release(&table->memory);
     free(table);
+}
+
+passel_indices features_range(const feature_table *table) {
+    return table->count ? (passel_indices){table->index[0], table->index[table->count - 1]}
+                        : (passel_indices){0, -1};
+}
+
+passel_status features_check_columns(const feature_table *table, const char *owner,
+                                     int64_t first_index, int64_t columns, passel_error *error) {
+    const passel_indices range = features_range(table);
+    if (first_index < 0 || columns < 0)
+        return FAIL(error, PASSEL_BAD_USAGE, "the first index and the columns cannot be negative");
+    if (table->count && range.least < first_index)
+        return FAIL(error, PASSEL_BAD_DATA, "%s has the index %lld, but was to count from %lld",
+                    owner, (long long)range.least, (long long)first_index);
+    if (table->count && range.largest - first_index >= columns)
+        return FAIL(error, PASSEL_BAD_DATA, "%s has the index %lld, beyond %lld features", owner,
+                    (long long)range.largest, (long long)columns);
+    return PASSEL_OK;
 }

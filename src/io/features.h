@@ -4,6 +4,7 @@
 #define PASSEL_IO_FEATURES_H
 
 #include "base/arena.h"
+#include "passel.h"
 
 #include <stdatomic.h>
 
@@ -20,5 +21,9 @@ typedef struct {
 feature_table *features_create(int64_t count);
 feature_table *features_share(feature_table *table);
 void features_release(feature_table *table);
+passel_indices features_range(const feature_table *table);
+/* Refuses features that do not fit `columns` columns, of which the first is `first_index`. */
+passel_status features_check_columns(const feature_table *table, const char *owner,
+                                     int64_t first_index, int64_t columns, passel_error *error);
 
 #endif

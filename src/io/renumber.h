@@ -6,10 +6,13 @@
 #include "numa/team.h"
 #include "ranks/ranks.h"
 
+#include <math.h>
+
 /* Indices are kept in halves, so that most files need no room for the upper one. */
 typedef struct {
-    uint32_t *low;        /* becomes the column */
-    const uint32_t *high; /* NULL if all zero */
+    const uint32_t *low, *high; /* the second is NULL if all zero */
+    /* The result, which may be `low`. It need not be written if no index changes. */
+    uint32_t *column;
     int64_t count;
     uint64_t largest;
     rank_set *ranks; /* renumber_dense also counts their indices, all up to `largest` */
@@ -17,6 +20,11 @@ typedef struct {
 
 static inline uint64_t index_at(const index_list *indices, int64_t position) {
     return indices->low[position] | (indices->high ? (uint64_t)indices->high[position] << 32 : 0);
+}
+
+/* The largest index for which a direct table is worth its memory: 4 MB, and 2 bytes an entry. */
+static inline double renumber_dense_limit(double entries) {
+    return fmin(UINT32_MAX, (1 << 20) + entries / 2);
 }
 
 /* Both give the distinct indices, or NULL without memory. Beyond MAX_FEATURES of them, the columns

@@ -61,13 +61,14 @@ static void rank_marks(void *context, int worker) {
 static void replace(void *context, int worker) {
     const dense_job job = *(dense_job *)context;
     span entries = span_part((span){0, job.indices.count}, worker, job.worker_count);
-    uint32_t *column = job.indices.low;
+    const uint32_t *index = job.indices.low;
+    uint32_t *column = job.indices.column;
     if (job.rank) {
         for (int64_t i = entries.begin; i < entries.end; i++)
-            column[i] = job.rank[column[i]];
+            column[i] = job.rank[index[i]];
     } else if (job.features->count < (int64_t)job.indices.largest + 1) {
         for (int64_t i = entries.begin; i < entries.end; i++)
-            column[i]--;
+            column[i] = index[i] - 1;
     }
 }
 

@@ -125,7 +125,7 @@ static void replace(void *context, int worker) {
             uint64_t home = column_map_home(&map, index_at(&indices, i + AHEAD));
             __builtin_prefetch(&map.features->index[column_map_slot(&map, home)]);
         }
-        indices.low[i] = column_map_find(&map, index_at(&indices, i));
+        indices.column[i] = column_map_find(&map, index_at(&indices, i));
     }
 }
 

@@ -241,6 +241,13 @@ passel_status passel_machine_place(passel_machine *machine, const char *placemen
     return PASSEL_OK;
 }
 
+void passel_machine_limit_threads(passel_machine *machine, int most) {
+    if (most < 1 || most >= machine->thread_count)
+        return;
+    machine->thread_count = most;
+    machine->scope = BIND_NOTHING;
+}
+
 const passel_layout *passel_machine_layout(const passel_machine *machine) {
     return &machine->layout;
 }
