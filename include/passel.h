@@ -274,7 +274,7 @@ void passel_design_free(passel_design *design);
 
 /* ---- Training ---- */
 
-/* What has crossed between NUMA domains, or between the agents of a mixing design. */
+/* What has crossed between NUMA domains or ranks, or between the agents of a mixing design. */
 typedef struct {
     int64_t
         exchanged_bytes;    /* model data: weights, and the sums of certificates and Newton steps */
@@ -325,11 +325,12 @@ typedef struct {
     /* NULL or "auto", "serial", "lock-free", "cyclades", "cyclades-hot", "round-robin",
      * "mini-batch" */
     const char *schedule;
-    const char *exchange; /* NULL or "auto", "all-reduce", "sampled", "token" */
-    const char *kernels;  /* NULL or "auto", "portable", "avx2", "avx512" */
-    int rounds;           /* exchanges in an epoch; 0 chooses */
-    double step;          /* of the sgd rule's first epoch; 0 chooses */
-    int batch_rows;       /* under the cyclades and mini-batch schedules; 0 chooses */
+    const char *exchange;   /* NULL or "auto", "all-reduce", "sampled", "token" */
+    const char *kernels;    /* NULL or "auto", "portable", "avx2", "avx512" */
+    const char *all_reduce; /* across ranks: NULL or "auto", "dense", "ring", "psr" */
+    int rounds;             /* exchanges in an epoch; 0 chooses */
+    double step;            /* of the sgd rule's first epoch; 0 chooses */
+    int batch_rows;         /* under the cyclades and mini-batch schedules; 0 chooses */
     /* For the sampled exchange, which each of them implies: a design, or how to make one. */
     const passel_design *design;
     const char *strategy;
@@ -365,8 +366,8 @@ typedef struct {
     int64_t epochs;
     double passes;
     double seconds;
-    int threads;
-    int replicas;
+    int ranks;
+    int threads, replicas;                                     /* in each rank */
     const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
     passel_traffic traffic;
     passel_batches batches;

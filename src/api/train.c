@@ -8,6 +8,7 @@
 #include "engine/row_weights.h"
 #include "io/label_order.h"
 #include "io/model.h"
+#include "numa/machine.h"
 
 #include <math.h>
 
@@ -79,7 +80,8 @@ static void describe_run(const drive *job, passel_report *report) {
     report->batches = describe_batches(job->record);
     report->exchange = chosen->seating.exchange->name;
     report->kernels = job->task->kernels->name;
-    report->traffic = job->task->traffic;
+    report->traffic = problem_traffic(job->task);
+    report->ranks = chosen->seating.rank_count;
 }
 
 static passel_status make_model(const drive *job, const passel_data *data, passel_model **model,
@@ -148,12 +150,15 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     team workers;
     if (method_check(machine, options, error) || team_start(&workers, machine, error))
         return error->status;
+    ranks_restart_count(machine->ranks);
     team_meter meter = team_meter_start();
     workers.meter = options->profile ? &meter : NULL;
     passel_data ordered = *data;
     problem task = {.rows = &ordered.rows,
                     .kernels = method_kernels(options),
                     .workers = &workers,
+                    .ranks = machine->ranks,
+                    .all_reduce = method_all_reduce(options),
                     .loss = loss_named(options->loss),
                     .c = options->c,
                     .l1_ratio = options->l1_ratio,
@@ -164,7 +169,13 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
                     .seed = options->seed};
     sweeper sweep;
     method chosen = {0};
-    drive job = {options, &task, &sweep, &chosen, start_time, .record = &(batch_record){0}};
+    drive job = {options,
+                 &task,
+                 &sweep,
+                 &chosen,
+                 start_time,
+                 .record = &(batch_record){0},
+                 .loans = &(loan_book){0}};
     bool failed =
         team_keep(&workers, fit, &(training){&job, &chosen, &ordered, model, report}, error);
     if (failed) {

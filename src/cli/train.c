@@ -36,7 +36,7 @@ static json_t *batches_to_json(const passel_batches *batches) {
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si ss ss ss ss ss sI sf sI sf so* so* so*}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si si ss ss ss ss ss sI sf sI sf so* so* so*}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -48,6 +48,7 @@ static json_t *to_json(const train_result *result) {
                      "passes", report->passes,
                      "read_seconds", result->read_seconds,
                      "fit_seconds", report->seconds,
+                     "ranks", report->ranks,
                      "threads", report->threads,
                      "replicas", report->replicas,
                      "method", report->method,
@@ -70,9 +71,13 @@ static void print_summary(const train_result *result) {
     fprintf(
         stderr, "read %" PRId64 " rows, %" PRId64 " features and %" PRId64 " nonzeros in %.3f s\n",
         result->shape.rows, result->shape.features, result->shape.nonzeros, result->read_seconds);
-    fprintf(stderr, "fitted %" PRId64 " classes in %.3f s: %s rule, %.1f passes, %d thread%s\n",
+    fprintf(stderr, "fitted %" PRId64 " classes in %.3f s: %s rule, %.1f passes, %d thread%s",
             report->classes, report->seconds, report->rule, report->passes, report->threads,
             report->threads == 1 ? "" : "s");
+    if (report->ranks > 1)
+        fprintf(stderr, " in each of %d ranks, %.1f MB exchanged", report->ranks,
+                (double)report->traffic.exchanged_bytes / 1e6);
+    fputc('\n', stderr);
     if (report->batches.largest_component > 0)
         fprintf(stderr, "batches of %" PRId64 " rows: the largest component has %.1f on average\n",
                 report->batches.rows, report->batches.mean_largest_component);

@@ -39,6 +39,8 @@ cli_rows train_fitting_rows(train_request *request) {
          "auto, serial, lock-free, hot-cold, cyclades, cyclades-hot, round-robin or mini-batch",
          .text = &options->schedule},
         {"exchange", 0, "E", "auto, all-reduce, sampled or token", .text = &options->exchange},
+        {"all-reduce", 0, "A", "Across ranks: auto, dense, ring or psr",
+         .text = &options->all_reduce},
         {"rounds", 0, "N", "Exchanges in an epoch (default: the rule's choice)",
          .count = &options->rounds},
         {"step", 0, "S", "The sgd rule's first step size (default: from the data)",

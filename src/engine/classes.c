@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "numa/machine.h"
+#include "ranks/union.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,6 +49,26 @@ static void search_part(void *context, int worker) {
     search->sets[worker] = own;
 }
 
+/* A whole number that sorts as the label does. The mapping is its own inverse. */
+static int64_t flip_negative(int64_t bits) {
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* `keys` has room for the set's labels. */
+static void add_other_ranks(rank_set *ranks, label_set *set, int64_t *keys) {
+    int64_t count = set->count;
+    memcpy(keys, set->label, count * sizeof *keys);
+    for (int64_t k = 0; k < count; k++)
+        keys[k] = flip_negative(keys[k]);
+    const int64_t *all = union_of_keys(ranks, keys, &count);
+    *set = (label_set){set->label};
+    for (int64_t k = 0; k < count; k++) {
+        double label = 0;
+        memcpy(&label, &(int64_t){flip_negative(all[k])}, sizeof label);
+        insert_labels(set, &label, NULL, (span){0, 1});
+    }
+}
+
 static passel_status judge_labels(const char *name, bool weighted, const label_set *set,
                                   passel_error *error) {
     if (set->count == 1)
@@ -70,7 +92,9 @@ passel_status classes_find(const team *workers, const passel_data *data, const d
     label_search search = {data, weights, ARENA_ARRAY(memory, label_set, workers->worker_count),
                            workers->worker_count};
     /* A worker's rows bound its labels; the first set takes in all the others. */
-    int64_t most = min_of(data->rows.count, MAX_CLASSES) + 1;
+    int64_t most = min_of(data->rows.count + data->rows_elsewhere, MAX_CLASSES) + 1;
+    rank_set *ranks = workers->machine->ranks;
+    int64_t *keys = ARENA_ARRAY(memory, int64_t, ranks ? most : 0);
     arena_slab room =
         arena_take_slab(memory, search.set_count - 1,
                         min_of(most, data->rows.count / search.set_count + 1), sizeof(double));
@@ -82,6 +106,8 @@ passel_status classes_find(const team *workers, const passel_data *data, const d
     label_set *all = search.sets;
     for (int k = 1; k < search.set_count; k++)
         insert_labels(all, search.sets[k].label, NULL, (span){0, search.sets[k].count});
+    if (ranks)
+        add_other_ranks(ranks, all, keys);
     *labels = all->label;
     *count = all->count;
     return judge_labels(data->name, weights != NULL, all, error);

@@ -24,7 +24,8 @@ typedef struct {
     int64_t block_rows;
     int64_t blocks; /* in the largest shard */
     bool lending;
-    bool stealing; /* a worker that is done takes over from the others of its agent */
+    bool substituted; /* other ranks' rows stand in for some of those dealt: see loans.h */
+    bool stealing;    /* a worker that is done takes over from the others of its agent */
     uint64_t key;
     int round, rounds;
     deal_cursor *cursors;

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 double drive_passes(const problem *task) {
-    return task->visits / (double)max_of(1, rows_nonzeros(task->rows));
+    return task->visits / (double)max_of(1, task->all_nonzeros);
 }
 
 static void tell_progress(const drive *job, const drive_result *result, double estimate,
                           bool proven) {
+    passel_traffic traffic = problem_traffic(job->task);
     if (!job->options->on_progress)
         return;
     passel_progress progress = {.label = job->label,
@@ -21,7 +22,7 @@ static void tell_progress(const drive *job, const drive_result *result, double e
                                 .objective = proven ? result->proof.objective : NAN,
                                 .gap = proven ? certificate_gap(result->proof) : fmin(1, estimate),
                                 .proven = proven,
-                                .traffic = job->task->traffic,
+                                .traffic = traffic,
                                 .model = proven ? job->model : NULL};
     job->options->on_progress(&progress, job->options->progress_context);
 }
@@ -101,8 +102,10 @@ passel_status course_warm_up(const drive *job, course *run, passel_error *error)
 static passel_status run_rule(const drive *job, const rule *chosen, bool warm, course *run,
                               passel_error *error) {
     problem *task = job->task;
-    if (warm)
+    if (warm) {
+        problem_unify_weights(task);
         sweep_run(job->sweep, (sweep_job){.vector = task->weights, .product = task->product});
+    }
     if (warm && course_warm_up(job, run, error))
         return error->status;
     void *state = calloc(1, chosen->state_size);
@@ -114,6 +117,7 @@ static passel_status run_rule(const drive *job, const rule *chosen, bool warm, c
                             .scale = job->chosen->scale,
                             .step = job->options->step,
                             .record = job->record,
+                            .loans = job->loans,
                             .warm = warm && run->best.weights,
                             .has_duals = run->has_duals,
                             .last_resort = !job->chosen->fallback};

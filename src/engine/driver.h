@@ -15,6 +15,7 @@ typedef struct {
     double label;
     const passel_model *model;
     batch_record *record;
+    loan_book *loans;
 } drive;
 
 typedef struct {

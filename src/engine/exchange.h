@@ -7,6 +7,9 @@
 /* Small enough to stay in the first-level cache between the sum, the step and the copies. */
 enum { TILE = 2048 };
 
+/* Of the sampled matrices. No epoch or sample of rows has this stream. */
+#define MIXING_STREAM UINT64_MAX
+
 typedef struct {
     const replica_set *replicas;
     weight_step *step;

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* No epoch or sample of rows has this stream. */
-static const uint64_t STREAM_NAME = UINT64_MAX;
-
 typedef struct {
     float **posted; /* each agent's mean before the round, for its neighbours to read */
     random_stream stream;
@@ -22,7 +19,7 @@ static void start(replica_set *replicas, arena *memory) {
         return;
     *state =
         (sampled_state){.posted = ARENA_ARRAY(memory, float *, seating->agent_count),
-                        .stream = random_open(replicas->task->seed, STREAM_NAME),
+                        .stream = random_open(replicas->task->seed, MIXING_STREAM),
                         .links = ARENA_ARRAY(memory, mixing_link, seating->design->most_links)};
     for (int k = 0; k < seating->agent_count && !memory->failed; k++)
         state->posted[k] = ARENA_ARRAY(memory, float, replicas->task->rows->column_count);

@@ -12,26 +12,36 @@ static double epochs_for(const problem *task, double stiffness) {
 /* Workers that share a copy of the sum each search every row, and any beyond those wait. */
 static double shared_sweep_cost(const problem *task) {
     int sharers = sweep_sharers(task);
-    double searches = sharers > 1 ? 60.0 * sharers * (double)task->rows->count : 0;
+    double searches = sharers > 1 ? 60.0 * sharers * problem_mean_rows(task) : 0;
     double idle = (double)task->workers->worker_count / (sharers * sweep_affordable_copies(task));
-    return (sweep_cost(task->rows) + searches) * fmax(1, idle);
+    return (sweep_cost(task) + searches) * fmax(1, idle);
+}
+
+/* The workers wait while a vector over the features goes out and comes back. Between hosts this
+ * assumes ten gigabits a second. */
+static double crossing_cost(const problem *task, size_t width) {
+    double a_byte = !task->ranks ? 0 : (ranks_on_one_host(task->ranks) ? 0.15 : 0.8);
+    return 2 * a_byte * (double)(task->rows->column_count * width) * task->workers->worker_count;
 }
 
 passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
                              rule_forecast *forecast, passel_error *error) {
     const sparse_rows *rows = task->rows;
     double stiffness = task->c * problem_typical_curvature(task) * scale.squared_norm;
-    double epoch_cost = (double)(rows_nonzeros(rows) + 60 * rows->count) +
+    double epoch_cost = problem_mean_nonzeros(task) + 60 * problem_mean_rows(task) +
+                        crossing_cost(task, sizeof(float)) +
                         (double)rows->column_count * seating->replica_count;
     int movers =
-        seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count;
+        seating->rank_count *
+        (seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count);
     double dual_cost =
         epoch_cost * epochs_for(task, stiffness * movers * fmax(1, pow(movers / 2.0, 0.25)));
 
-    int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(rows));
-    double sweep = shared_sweep_cost(task);
-    double newton_cost = 26 * sweep + 100 * (double)rows->count +
-                         0.05 * (task->workers->worker_count + 8) * pow(order, 3);
+    int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(task));
+    double sweep = shared_sweep_cost(task) + crossing_cost(task, sizeof(double));
+    double newton_cost =
+        26 * sweep + 100 * problem_mean_rows(task) +
+        0.05 * (task->workers->worker_count + 8.0 / seating->rank_count) * pow(order, 3);
     /* Newton's method pays for stiffness only in the features that its block leaves out. */
     if (order < rows->column_count) {
         double light_share = 1;

@@ -55,6 +55,7 @@ hot_features hot_features_find(problem *task, int64_t most, arena *memory) {
         for (int worker = 0; worker < task->workers->worker_count; worker++)
             found.longest_row =
                 max_of(found.longest_row, (int64_t)task->tallies[worker].sum[LONGEST]);
+        found.longest_row = (int64_t)ranks_most(task->ranks, (double)found.longest_row);
         picking hot = ranking_pick(task, (ranking){counts_of, &job, COUNTS, LEAST_COUNT, most},
                                    found.feature);
         memory->failed = hot.count < 0;

@@ -4,10 +4,13 @@
 
 #include "design/mixing.h"
 #include "engine/replicas.h"
+#include "ranks/design_copy.h"
 
 #include <math.h>
 
 enum { MOST_ROUNDS = 256 };
+/* On the scale of links between domains. */
+enum { SAME_HOST_COST = 20, OTHER_HOST_COST = 100 };
 
 static int strategy_of(const passel_options *options) {
     return options->strategy ? mixing_find_name(STRATEGY_NAMES, STRATEGY_COUNT, options->strategy)
@@ -23,10 +26,11 @@ passel_status links_check(const passel_options *options, bool sampled, int agent
     if (designing && options->design)
         return FAIL(error, PASSEL_BAD_USAGE, "a saved design has its own strategy and budget");
     if (options->design && options->design->mix.nodes != agents)
-        return FAIL(error, PASSEL_BAD_USAGE,
-                    "the design is for %d nodes, but this run has %d agents: one for each NUMA "
-                    "domain, or on a single domain one for each replica",
-                    options->design->mix.nodes, agents);
+        return FAIL(
+            error, PASSEL_BAD_USAGE,
+            "the design is for %d nodes, but this run has %d agents: one for each rank or NUMA "
+            "domain, or on a single domain one for each replica",
+            options->design->mix.nodes, agents);
     if (sampled && agents > PASSEL_MAX_DESIGN_NODES)
         return FAIL(error, PASSEL_BAD_USAGE, "sampled mixing takes at most %d agents, not %d",
                     PASSEL_MAX_DESIGN_NODES, agents);
@@ -36,27 +40,50 @@ passel_status links_check(const passel_options *options, bool sampled, int agent
 
 /* Left to itself, the search may choose every link, which an all-reduce beats outright. So unless
  * the user says otherwise, a round costs at most what one link for each agent would. */
-static passel_status design_for(const plan *seating, mixing_strategy strategy, double budget,
-                                passel_design **made, passel_error *error) {
-    int agents = seating->agent_count;
+static passel_status design_for(int agents, const double *link_costs, mixing_strategy strategy,
+                                double budget, passel_design **made, passel_error *error) {
     double most = 1.0 / (double)max_of(1, agents - 1);
-    passel_status status =
-        mixing_design_quickly(agents, seating->link_costs, strategy, budget, made, error);
+    passel_status status = mixing_design_quickly(agents, link_costs, strategy, budget, made, error);
     if (status != PASSEL_OK || budget != 0 || strategy != STRATEGY_COLUMNS ||
         (*made)->mix.budget <= most)
         return status;
     passel_design_free(*made);
     *made = NULL;
-    return mixing_design_quickly(agents, seating->link_costs, strategy, most, made, error);
+    return mixing_design_quickly(agents, link_costs, strategy, most, made, error);
 }
 
-passel_status links_sample(const passel_options *options, plan *seating, passel_design **made,
-                           passel_error *error) {
-    if (!options->design && design_for(seating, strategy_of(options), options->budget, made, error))
+/* Rank 0 designs for all, since OpenBLAS rounds differently on different processors. */
+static passel_status design_for_ranks(problem *task, const passel_options *options,
+                                      passel_design **made, passel_error *error) {
+    int count = ranks_count(task->ranks);
+    double *costs = ARENA_ARRAY(&task->memory, double, (int64_t)count *count);
+    if (!costs)
+        return FAIL_NO_MEMORY(error);
+    for (int k = 0; k < count * count; k++)
+        costs[k] = ranks_host(task->ranks, k / count) == ranks_host(task->ranks, k % count)
+                       ? SAME_HOST_COST
+                       : OTHER_HOST_COST;
+    passel_status status =
+        ranks_own(task->ranks) > 0
+            ? PASSEL_OK
+            : design_for(count, costs, strategy_of(options), options->budget, made, error);
+    return ranks_share_failure(task->ranks, status, error);
+}
+
+passel_status links_sample(problem *task, const passel_options *options, plan *seating,
+                           passel_design **made, passel_error *error) {
+    if (!options->design &&
+        (task->ranks ? design_for_ranks(task, options, made, error)
+                     : design_for(seating->agent_count, seating->link_costs, strategy_of(options),
+                                  options->budget, made, error)))
         return error->status;
-    seating->exchange = &EXCHANGE_SAMPLED;
+    seating->exchange = task->ranks ? &EXCHANGE_RANKS_SAMPLED : &EXCHANGE_SAMPLED;
     seating->design = options->design ? options->design : *made;
-    return PASSEL_OK;
+    if (task->ranks && ranks_own(task->ranks) == 0)
+        design_send(task->ranks, seating->design);
+    else if (task->ranks)
+        seating->design = *made = design_receive(task->ranks);
+    return seating->design ? PASSEL_OK : FAIL_NO_MEMORY(error);
 }
 
 void links_all_reduce(const problem *task, plan *seating) {
@@ -65,6 +92,8 @@ void links_all_reduce(const problem *task, plan *seating) {
     bool sparse = seating->agent_count >= 4 &&
                   rows_nonzeros(task->rows) / seating->agent_count < 8 * task->rows->column_count;
     seating->exchange = sparse ? &EXCHANGE_SPARSE_ALL_REDUCE : &EXCHANGE_ALL_REDUCE;
+    if (task->ranks)
+        seating->exchange = &EXCHANGE_RANKS_ALL_REDUCE;
 }
 
 int links_rounds_to_agree(const passel_design *design) {
@@ -90,7 +119,8 @@ passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passe
     /* No design measured has done with less than three sends from each agent. */
     if (all_reduce <= 3 * agents * nearest)
         return PASSEL_OK;
-    passel_status status = design_for(seating, STRATEGY_COLUMNS, 0, made, error);
+    passel_status status =
+        design_for(agents, seating->link_costs, STRATEGY_COLUMNS, 0, made, error);
     if (status != PASSEL_OK || !*made)
         return status;
     const double extra_epochs = 1.3;

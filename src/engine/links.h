@@ -9,8 +9,8 @@
 passel_status links_check(const passel_options *options, bool sampled, int agents,
                           passel_error *error);
 /* A design that is made here goes to `*made`, for the caller to free. */
-passel_status links_sample(const passel_options *options, plan *seating, passel_design **made,
-                           passel_error *error);
+passel_status links_sample(problem *task, const passel_options *options, plan *seating,
+                           passel_design **made, passel_error *error);
 /* The dense or the sparse one, whichever suits the data. */
 void links_all_reduce(const problem *task, plan *seating);
 

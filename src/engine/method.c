@@ -19,9 +19,10 @@ enum { HOT_COLD_SHARERS = 6 };
 /* A design takes milliseconds up to here, and soon seconds beyond. */
 enum { QUICKLY_DESIGNED_AGENTS = 32 };
 
-/* A repeatable run must not depend on the domains of the machine that it happens to be on. */
+/* A repeatable run must not depend on the domains of the machine that it happens to be on, and all
+ * ranks must make the same plan. */
 static int domains_in_plan(const passel_machine *machine, const passel_options *options) {
-    return options->deterministic && machine->topology.is_here
+    return (options->deterministic && machine->topology.is_here) || machine->unlike
                ? 1
                : layout_working_domains(&machine->layout);
 }
@@ -36,6 +37,8 @@ static int replicas_asked(const passel_machine *machine, const passel_options *o
     if (options->replicas > 0)
         return options->replicas;
     int domains = domains_in_plan(machine, options), workers = machine->layout.worker_count;
+    if (machine->ranks)
+        return schedule_asked(options) == SCHEDULE_SERIAL ? 0 : domains;
     if (schedule_asked(options) == SCHEDULE_SERIAL) {
         bool designs_for_replicas = domains == 1 && wants_sampled(options) && !options->design;
         return designs_for_replicas ? (int)min_of(workers, QUICKLY_DESIGNED_AGENTS) : 0;
@@ -50,6 +53,8 @@ static int replicas_asked(const passel_machine *machine, const passel_options *o
 int method_agents(const passel_machine *machine, const passel_options *options) {
     int domains = domains_in_plan(machine, options), asked = replicas_asked(machine, options);
     int replicas = asked ? asked : machine->layout.worker_count;
+    if (machine->ranks && wants_sampled(options))
+        return 1;
     return domains == 1 && wants_sampled(options) ? replicas : (int)min_of(domains, replicas);
 }
 
@@ -61,6 +66,14 @@ static bool wants_replicas(const passel_options *options) {
 const kernel_set *method_kernels(const passel_options *options) {
     return is_auto(options->kernels) ? kernels_best(options->deterministic)
                                      : kernels_named(options->kernels);
+}
+
+all_reduce_kind method_all_reduce(const passel_options *options) {
+    for (int kind = ALL_REDUCE_AUTO + 1; kind < ALL_REDUCE_COUNT; kind++)
+        if (is_named(options->all_reduce, ALL_REDUCE_NAMES[kind]))
+            return kind;
+    /* MPI does not promise in which order its own sum adds. */
+    return options->deterministic ? ALL_REDUCE_PSR : ALL_REDUCE_AUTO;
 }
 
 static bool may_split_hot_and_cold(const passel_options *options) {
@@ -107,14 +120,15 @@ static passel_status make_plan(problem *task, const passel_options *options, met
                          &task->memory);
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
+    seating->rank_count = ranks_count(task->ranks);
     seating->repeatable = options->deterministic;
     seating->schedule = choose_schedule(seating, options);
     seating->batch_rows = options->batch_rows;
     seating->rounds = options->rounds;
     if (wants_sampled(options))
-        return links_sample(options, seating, &chosen->own_design, error);
+        return links_sample(task, options, seating, &chosen->own_design, error);
     /* The sgd rule reads whole views, which the sparse all-reduce does not keep. */
-    if (is_named(options->rule, "sgd"))
+    if (is_named(options->rule, "sgd") && !task->ranks)
         seating->exchange =
             is_named(options->exchange, "token") ? &EXCHANGE_TOKEN : &EXCHANGE_ALL_REDUCE;
     else

@@ -20,6 +20,7 @@ passel_status method_check(const passel_machine *machine, const passel_options *
 int method_agents(const passel_machine *machine, const passel_options *options);
 /* For options that passed method_check. */
 const kernel_set *method_kernels(const passel_options *options);
+all_reduce_kind method_all_reduce(const passel_options *options);
 passel_status method_choose(problem *task, const passel_options *options, method *chosen,
                             passel_error *error);
 

@@ -42,6 +42,7 @@ static passel_status check_names(const passel_options *options, passel_error *er
         check_choice("rule", options->rule, "auto, dual, newton, sgd", error) ||
         check_choice("schedule", options->schedule, schedules, error) ||
         check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token", error) ||
+        check_choice("all-reduce", options->all_reduce, "auto, dense, ring, psr", error) ||
         check_choice("kernel set", options->kernels, "auto, portable, avx2, avx512", error))
         return error->status;
     if (!is_auto(options->kernels) && !kernels_named(options->kernels))
@@ -109,8 +110,10 @@ passel_status method_check(const passel_machine *machine, const passel_options *
     if (check_numbers(&machine->layout, options, error) || check_names(options, error) ||
         row_weights_check(options, error) ||
         links_check(options, is_named(options->exchange, "sampled"),
-                    method_agents(machine, options), error))
+                    method_agents(machine, options) * ranks_count(machine->ranks), error))
         return error->status;
     const char *objection = find_objection(options);
+    if (!objection && machine->ranks && is_named(options->exchange, "token"))
+        objection = "the token exchange does not cross ranks; use all-reduce or sampled";
     return objection ? FAIL(error, PASSEL_BAD_USAGE, "%s", objection) : PASSEL_OK;
 }

@@ -61,8 +61,10 @@ static void share_out_replicas(plan *made) {
 
 plan plan_make(const passel_layout *layout, int replicas, int agents, bool by_domain,
                arena *memory) {
-    plan made = {
-        .worker_count = layout->worker_count, .replica_count = replicas, .agent_count = agents};
+    plan made = {.worker_count = layout->worker_count,
+                 .replica_count = replicas,
+                 .agent_count = agents,
+                 .rank_count = 1};
     made.agents = ARENA_ARRAY(memory, agent, made.agent_count);
     made.posts = ARENA_ARRAY(memory, post, made.worker_count);
     made.link_costs = ARENA_ARRAY(memory, double, (int64_t)agents *agents);

@@ -39,7 +39,8 @@ static inline bool schedule_has_batches(schedule_kind kind) {
 }
 
 typedef struct {
-    int worker_count, replica_count, agent_count;
+    int worker_count, replica_count, agent_count; /* in this rank */
+    int rank_count;                               /* all have the same plan */
     agent *agents;
     post *posts; /* by worker */
     schedule_kind schedule;
@@ -51,6 +52,15 @@ typedef struct {
     double *link_costs;          /* between agents; 10 is local */
     int rounds;                  /* exchanges in an epoch; 0 leaves it to the rule */
 } plan;
+
+static inline int plan_all_replicas(const plan *seating) {
+    return seating->replica_count * seating->rank_count;
+}
+
+/* Ranks that stay apart have one agent each. */
+static inline int plan_all_agents(const plan *seating) {
+    return seating->agent_count * seating->rank_count;
+}
 
 /* Whether each sharer is dealt its own rows; otherwise the first is dealt them all. */
 static inline bool plan_deals_to_sharers(const plan *seating) {

@@ -40,16 +40,22 @@ static void keep_weights(void *context, span places, float *weights, tally *foun
 tally replicas_mix(replica_set *replicas, weight_step *step, void *context) {
     const plan *seating = replicas->seating;
     seating->exchange->mix(replicas, step ? step : keep_weights, context);
-    tally found = problem_total(replicas->task);
+    tally found = (seating->exchange->exact ? problem_total : problem_rows_total)(replicas->task);
     for (int k = 0; k < TALLY_SIZE && !seating->exchange->exact; k++)
-        found.sum[k] /= seating->agent_count;
+        found.sum[k] /= plan_all_agents(seating);
     return found;
+}
+
+void replicas_overwrite(replica_set *replicas, weight_step *step, void *context) {
+    replicas->overwriting = true;
+    replicas->seating->exchange->mix(replicas, step, context);
+    replicas->overwriting = false;
 }
 
 int replicas_dilution(const plan *seating, int own) {
     return seating->exchange->exact
-               ? seating->replica_count
-               : seating->agent_count * (int)span_size(seating->agents[own].replicas);
+               ? plan_all_replicas(seating)
+               : plan_all_agents(seating) * (int)span_size(seating->agents[own].replicas);
 }
 
 typedef struct {
@@ -77,9 +83,19 @@ static tally widen_places(void *context, span part) {
     return (tally){0};
 }
 
+void replicas_average_ranks(const replica_set *replicas) {
+    const problem *task = replicas->task;
+    if (!task->ranks || replicas->seating->exchange->exact)
+        return;
+    problem_sum_over_ranks(task, task->weights, task->rows->column_count + 1, NUMBER_DOUBLE);
+    for (int64_t j = 0; j <= task->rows->column_count; j++)
+        task->weights[j] /= ranks_count(task->ranks);
+}
+
 void replicas_offer(const replica_set *replicas, const float *by_place) {
     problem *task = replicas->task;
     for_features(task, widen_places, &(offering){replicas, by_place});
+    replicas_average_ranks(replicas);
     if (!replicas->seating->exchange->exact)
         problem_count_reduction(task, replicas->seating->agent_count,
                                 task->rows->column_count * (int64_t)sizeof(float));

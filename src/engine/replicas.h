@@ -21,7 +21,8 @@ typedef struct {
     /* Earlier weights, by place, or NULL. Sampled mixing shifts them as it does the views, so that
      * momentum sees an agent's own changes alone: fed the mixing's too, it runs away. */
     float *carried[2];
-    void *state; /* the exchange's own */
+    bool overwriting; /* the step sets every weight, so that nothing need be sent for it */
+    void *state;      /* the exchange's own */
 } replica_set;
 
 /* Works on the weights of some places, in place, and adds to `found`. */
@@ -38,18 +39,22 @@ struct exchange {
 };
 
 extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED,
-    EXCHANGE_TOKEN;
+    EXCHANGE_TOKEN, EXCHANGE_RANKS_ALL_REDUCE, EXCHANGE_RANKS_SAMPLED;
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
 void replicas_start(replica_set *replicas, const dealer *deal, problem *task, arena *memory);
 /* One round of the plan's exchange, with `step` applied to what it settles. Returns the step's
  * tally, as a mean over the agents where they stay apart. `step` may be NULL. */
 tally replicas_mix(replica_set *replicas, weight_step *step, void *context);
+/* replicas_mix with a step that sets every weight. */
+void replicas_overwrite(replica_set *replicas, weight_step *step, void *context);
 /* By how much the mean over all views divides a change in one of this agent's. */
 int replicas_dilution(const plan *seating, int own);
 /* Puts weights that are held by place into the problem, as their mean over the agents. */
 void replicas_offer(const replica_set *replicas, const float *by_place);
-/* Gives up the views' memory. The next replicas_mix must have a step that overwrites everything. */
+/* Where the ranks stay apart, replaces the problem's weights by their mean over the ranks. */
+void replicas_average_ranks(const replica_set *replicas);
+/* Gives up the views' memory, until replicas_overwrite. */
 void replicas_discard(const replica_set *replicas);
 
 static inline int64_t replicas_feature_at(const replica_set *replicas, int64_t place) {

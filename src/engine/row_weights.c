@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/losses.h"
 #include "base/numbers.h"
+#include "numa/machine.h"
+#include "ranks/all_reduce.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -45,7 +47,7 @@ static span rows_of(const weighing *job, int worker) {
 }
 
 static double own_weight(const weighing *job, int64_t i) {
-    return job->own ? job->own[i] : 1;
+    return job->own ? job->own[job->data->rows_before + i] : 1;
 }
 
 /* A class weight starts with its label, so a row's label serves as the key. */
@@ -85,9 +87,19 @@ static passel_status weigh_classes(const team *workers, weighing *job, passel_er
                         job->classes[k].label);
     team_run(workers, apply_class_weights, job);
     for (int64_t k = 0; k < job->class_count; k++)
-        if (!job->seen[k])
+        if (!ranks_any(workers->machine->ranks, job->seen[k]))
             return FAIL(error, PASSEL_BAD_USAGE, "%s has no row of class %.15g to weigh",
                         job->data->name, job->classes[k].label);
+    return PASSEL_OK;
+}
+
+static passel_status refuse_bad_weight(const weighing *job, passel_error *error) {
+    for (int worker = 0; worker < job->worker_count; worker++)
+        if (job->bad_row[worker])
+            return FAIL(error, PASSEL_BAD_DATA,
+                        "the weight of row %" PRId64 " must be " WEIGHT_RANGE ", not %g",
+                        job->data->rows_before + job->bad_row[worker],
+                        job->weights[job->bad_row[worker] - 1]);
     return PASSEL_OK;
 }
 
@@ -110,11 +122,8 @@ passel_status row_weights_make(const team *workers, const passel_data *data,
         return FAIL_NO_MEMORY(error);
     *weights = job.weights;
     team_run(workers, copy_own_weights, &job);
-    for (int worker = 0; worker < job.worker_count; worker++)
-        if (job.bad_row[worker])
-            return FAIL(error, PASSEL_BAD_DATA,
-                        "the weight of row %" PRId64 " must be " WEIGHT_RANGE ", not %g",
-                        job.bad_row[worker], job.weights[job.bad_row[worker] - 1]);
+    if (ranks_share_failure(workers->machine->ranks, refuse_bad_weight(&job, error), error))
+        return error->status;
     if (listed == 0)
         return PASSEL_OK;
     memcpy(job.classes, options->class_weights, listed * sizeof *job.classes);
@@ -135,13 +144,16 @@ static void balance(const team *workers, weighing *job, const double *labels) {
     for (int64_t k = 0; k < job->class_count; k++)
         job->classes[k].label = labels[k];
     team_run(workers, count_classes, job);
-    for (int64_t k = 0; k < job->class_count; k++) {
-        for (int worker = 0; worker < job->worker_count; worker++)
-            job->classes[k].weight += ((const double *)arena_part(job->counts, worker))[k];
-        total += job->classes[k].weight;
-    }
+    double *counts = arena_part(job->counts, 0);
+    for (int worker = 1; worker < job->worker_count; worker++)
+        for (int64_t k = 0; k < job->class_count; k++)
+            counts[k] += ((const double *)arena_part(job->counts, worker))[k];
+    all_reduce(workers->machine->ranks, (rank_group){0}, ALL_REDUCE_PSR,
+               (number_array){counts, job->class_count, NUMBER_DOUBLE});
     for (int64_t k = 0; k < job->class_count; k++)
-        job->classes[k].weight = total / ((double)job->class_count * job->classes[k].weight);
+        total += counts[k];
+    for (int64_t k = 0; k < job->class_count; k++)
+        job->classes[k].weight = total / ((double)job->class_count * counts[k]);
     team_run(workers, apply_class_weights, job);
 }
 

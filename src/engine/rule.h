@@ -2,6 +2,7 @@
 #ifndef PASSEL_ENGINE_RULE_H
 #define PASSEL_ENGINE_RULE_H
 
+#include "engine/loans.h"
 #include "engine/schedule.h"
 #include "solvers/sample.h"
 #include "solvers/sweep.h"
@@ -13,6 +14,7 @@ typedef struct {
     row_scale scale;
     double step; /* the user's, or 0 */
     batch_record *record;
+    loan_book *loans;
     bool warm;        /* the problem holds weights to start from, with their products */
     bool has_duals;   /* and the duals that gave those weights */
     bool last_resort; /* no other rule takes over if this one stalls */

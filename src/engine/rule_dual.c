@@ -47,7 +47,11 @@ static void ascend_blocks(void *context, int worker, const view_access *access, 
     ascent.dot = access->dot;
     ascent.add = access->add;
     ascent.lane = access->lane;
-    dual_ascend(&ascent, access->view, blocks, count, &run->setting.task->tallies[worker]);
+    tally *found = &run->setting.task->tallies[worker];
+    if (run->deal.substituted)
+        loans_ascend(run->setting.loans, &ascent, access->view, blocks, count, found);
+    else
+        dual_ascend(&ascent, access->view, blocks, count, found);
 }
 
 /* Rows that overtake each other on a cold feature seldom push the same way, so a tenth of them
@@ -58,7 +62,7 @@ static void weigh_cold_entries(dual_run *run) {
     double overtaking = run->cold_caution * hot_cold_unseen_rows(&run->sharing);
     run->ascent.cold_reach = 1.0 / run->sharing.overlap;
     run->ascent.cold_stiffness =
-        run->ascent.cold_reach * (1 + overtaking / run->setting.seating->replica_count);
+        run->ascent.cold_reach * (1 + overtaking / plan_all_replicas(run->setting.seating));
 }
 
 /* An epoch's rounds, but for the last one's exchange. */
@@ -70,7 +74,7 @@ static tally update_rows(dual_run *run) {
                          : seating->replica_count;
     int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
     run->ascent.reach = task->c / run->helm.momentum.step.next_strength;
-    run->ascent.intercept_reach = task->c * intercepts * run->helm.softness;
+    run->ascent.intercept_reach = task->c * intercepts * seating->rank_count * run->helm.softness;
     run->ascent.drift = run->helm.drift;
     run->ascent.negligible_gap = run->helm.negligible_gap;
     tally all = {0};
@@ -93,7 +97,9 @@ static tally update_rows(dual_run *run) {
 
 /* Without momentum, the first view of a lone agent holds the merged weights as it is. */
 static bool merges_in_view(const dual_run *run) {
-    return !momentum_is_on(run->helm.momentum.step) && run->setting.seating->agent_count == 1;
+    const plan *seating = run->setting.seating;
+    return !momentum_is_on(run->helm.momentum.step) && seating->agent_count == 1 &&
+           (seating->exchange->exact || seating->rank_count == 1);
 }
 
 static void move_weights(void *context, span places, float *weights, tally *found) {
@@ -132,13 +138,13 @@ static void restore_views(dual_run *run) {
     if (!run->discarded)
         return;
 
-    replicas_mix(&run->replicas, narrow_weights, run->setting.task);
+    replicas_overwrite(&run->replicas, narrow_weights, run->setting.task);
     run->discarded = false;
 }
 
 static void take_sum_of_duals(dual_run *run) {
     run->helm.imbalance = run->setting.sweep->total[run->setting.task->rows->column_count];
-    replicas_mix(&run->replicas, rebuild_weights, run);
+    replicas_overwrite(&run->replicas, rebuild_weights, run);
     run->discarded = false;
 }
 
@@ -165,7 +171,7 @@ static void start_warm(dual_run *run) {
     if (!run->setting.has_duals)
         warm_duals_scale(run->setting.sweep);
     if (momentum_is_on(run->helm.momentum.step))
-        replicas_mix(&run->replicas, centre_on_weights, run);
+        replicas_overwrite(&run->replicas, centre_on_weights, run);
     take_sum_of_duals(run);
     steering_resume(&run->helm, task->weights[task->rows->column_count]);
 }
@@ -188,7 +194,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
                                  .norm_cap = 30 * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
-    run->helm = steering_start(&run->setting, seating->replica_count * run->sharing.overlap);
+    run->helm = steering_start(&run->setting, plan_all_replicas(seating) * run->sharing.overlap);
     run->gap_at_repair = 1;
     run->cold_caution = 0.1;
     if (setting->warm)
@@ -197,16 +203,27 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     return PASSEL_OK;
 }
 
+/* A batch's conflicts are those of the rank's own rows, so no others can stand in for them. */
+static bool lends_to_ranks(const dual_run *run) {
+    return run->setting.task->ranks && run->helm.epochs % 2 == 1 &&
+           !schedule_has_batches(run->setting.seating->schedule);
+}
+
 static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
-    (void)error;
     dual_run *run = state;
+    problem *task = run->setting.task;
     restore_views(run);
+    run->deal.substituted = lends_to_ranks(run);
+    if (run->deal.substituted && loans_leave(run->setting.loans, task, &run->ascent, error))
+        return error->status;
     tally rows = update_rows(run);
+    if (run->deal.substituted)
+        loans_return(run->setting.loans, task, &run->ascent);
     steering_plan(&run->helm, &rows);
     tally weights = replicas_mix(&run->replicas, move_weights, run);
     /* Agents that stay apart each lag in their own way, which largely cancels in their mean. */
     if (!run->setting.seating->exchange->exact)
-        weights.sum[MOMENTUM_LAG] /= run->setting.seating->agent_count;
+        weights.sum[MOMENTUM_LAG] /= plan_all_agents(run->setting.seating);
     review_cold_caution(run, rows.sum[ASCENT_GAPS]);
     *outcome = steering_review(&run->helm, &rows, &weights);
     if (run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&

@@ -50,7 +50,7 @@ static double choose_first_step(const sgd_run *run) {
     double alike = sees_own_steps(seating) ? scale.squared_norm : fmax(scale.mean_squared_norm, 0);
     double stiffness = scale.squared_norm + intercept + others * (alike + intercept);
     double curvature = run->setting.task->c * problem_typical_curvature(run->setting.task);
-    return fmin(1, 1.2 / (curvature * seating->replica_count * stiffness));
+    return fmin(1, 1.2 / (curvature * plan_all_replicas(seating) * stiffness));
 }
 
 static int choose_rounds(const plan *seating) {
@@ -122,8 +122,10 @@ static void average_intercepts(const sgd_run *run) {
     double sum = 0;
     for (int k = 0; k < count; k++)
         sum += run->replicas.view[k][run->intercept_column];
+    double mean =
+        ranks_total(run->setting.task->ranks, sum) / plan_all_replicas(run->setting.seating);
     for (int k = 0; k < count; k++)
-        run->replicas.view[k][run->intercept_column] = (float)(sum / count);
+        run->replicas.view[k][run->intercept_column] = (float)mean;
 }
 
 /* Also counts the weights that overflowed. An exact exchange leaves one view to read. */
@@ -169,12 +171,14 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     if (!seating->exchange->exact)
         problem_count_reduction(task, seating->agent_count,
                                 task->rows->column_count * (int64_t)sizeof(float));
-    outcome->stalled = for_weights(task, follow_views, run).sum[0] > 0;
+    outcome->stalled = ranks_any(task->ranks, for_weights(task, follow_views, run).sum[0] > 0);
     return PASSEL_OK;
 }
 
 static void offer(void *state) {
-    problem_clear_shifts(((sgd_run *)state)->setting.task);
+    const sgd_run *run = state;
+    replicas_average_ranks(&run->replicas);
+    problem_clear_shifts(run->setting.task);
 }
 
 static void stop(void *state) {

@@ -33,5 +33,5 @@ tally schedule_round(const scheduler *sharing, row_work *work, void *context) {
         hot_cold_round(sharing, work, context);
     else
         team_run(task->workers, play_hands, &job);
-    return problem_total(task);
+    return problem_rows_total(task);
 }

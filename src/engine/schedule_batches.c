@@ -88,11 +88,12 @@ void batches_start(scheduler *sharing, batch_record *record, arena *memory) {
     batch_state *state = sharing->batches = ARENA_ARRAY(memory, batch_state, 1);
     if (memory->failed)
         return;
-    task->visits += (double)rows_nonzeros(task->rows);
+    task->visits += (double)task->all_nonzeros;
     sharing->deal->stealing = false;
     state->record = record;
     state->batch_rows =
-        (int)min_of(task->rows->count, choose_batch_rows(sharing->replicas, holders));
+        (int)ranks_most(task->ranks, (double)min_of(task->rows->count,
+                                                    choose_batch_rows(sharing->replicas, holders)));
     record->batch_rows = state->batch_rows;
     start_queues(sharing, memory);
     bool hot = seating->schedule == SCHEDULE_CYCLADES_HOT;
@@ -155,15 +156,17 @@ static void deal_components(void *context, int worker) {
                               intercept_joins_rows(sharing->replicas));
 }
 
-static void collect_record(component_dealer *means, batch_record *record, problem *task) {
+/* Returns the nonzeros visited. */
+static double collect_record(component_dealer *means, batch_record *record) {
     record->batches += means->record.batches;
     record->rows += means->record.rows;
     record->components += means->record.components;
     record->sum_of_largest += means->record.sum_of_largest;
     record->largest = max_of(record->largest, means->record.largest);
-    task->visits += means->visits;
+    double visits = means->visits;
     means->record = (batch_record){0};
     means->visits = 0;
+    return visits;
 }
 
 static void work_batch(void *context, int worker) {
@@ -189,8 +192,10 @@ void batches_run(round_job *job) {
     team_run(task->workers, fill_queue, job);
     if (state->dealer_count > 0)
         team_run(task->workers, deal_components, job);
+    double visits = 0;
     for (int k = 0; k < state->dealer_count; k++)
-        collect_record(&state->dealers[k], state->record, task);
+        visits += collect_record(&state->dealers[k], state->record);
+    problem_count_visits(task, visits);
     int64_t longest = 0;
     for (int k = 0; k < job->sharing->replicas->seating->replica_count; k++)
         longest = max_of(longest, state->queues[k].count);

@@ -128,18 +128,23 @@ typedef struct {
     bool first;
 } stretch;
 
+static int64_t most_entries(const hot_cold *schedule, span rows) {
+    const int64_t *start = schedule->replicas->task->rows->start;
+    return schedule->deal->substituted ? span_size(rows) * schedule->hot.longest_row
+                                       : start[rows.end] - start[rows.begin];
+}
+
 /* Takes from the hand as many rows as the log has room for, were they all cold. */
 static int take_blocks(const hot_cold *schedule, int worker, span *taken) {
-    const int64_t *start = schedule->replicas->task->rows->start;
     const lane *own = &schedule->lanes[worker];
     bookmark *at = &schedule->bookmarks[worker];
     int64_t room = own->log_limit + schedule->hot.longest_row - own->log_length;
     int count = 0;
     for (; at->next_block < at->dealt.count; at->next_block++) {
         span *block = &at->dealt.blocks[at->next_block], part = *block;
-        while (start[part.end] - start[part.begin] > room)
+        while (most_entries(schedule, part) > room)
             part.end--;
-        room -= start[part.end] - start[part.begin];
+        room -= most_entries(schedule, part);
         taken[count++] = part;
         block->begin = part.end;
         if (span_size(*block) > 0)

@@ -11,7 +11,7 @@ static double intercept_softness(const steering *helm, double curvature) {
     if (!task->intercept)
         return 0;
     return fmax(0.7 * helm->setting->scale.mean_squared_norm / helm->momentum.step.next_strength,
-                20 / (task->c * fmax(curvature, task->total_weight / (double)task->rows->count)));
+                20 / (task->c * fmax(curvature, task->total_weight / (double)task->all_rows)));
 }
 
 steering steering_start(const rule_setting *setting, int movers) {
@@ -20,7 +20,7 @@ steering steering_start(const rule_setting *setting, int movers) {
     steering helm = {.setting = setting, .movers = movers, .drift = INFINITY};
     helm.momentum = momentum_start(task->c * movers * curvature * setting->scale.squared_norm,
                                    movers, task->loss == LOSS_HINGE);
-    helm.softness = intercept_softness(&helm, curvature * (double)task->rows->count);
+    helm.softness = intercept_softness(&helm, curvature * (double)task->all_rows);
     helm.intercept_centre = helm.merged_intercept = task->base_intercept;
     return helm;
 }
@@ -60,7 +60,7 @@ static double estimate_gap(steering *helm, const tally *rows, const tally *weigh
     double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
     helm->gaps_seen = seen;
     helm->drift = helm->epochs > 1 && seen > 0 ? rows->sum[ASCENT_DRIFT] / seen : INFINITY;
-    helm->negligible_gap = helm->epochs > 1 ? 0.1 * fall * seen / (double)task->rows->count : 0;
+    helm->negligible_gap = helm->epochs > 1 ? 0.1 * fall * seen / (double)task->all_rows : 0;
     momentum_observe(&helm->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
     /* Balancing the classes moves u by the imbalance times the mean row. */
     double imbalance = task->intercept ? task->c * helm->imbalance : 0;

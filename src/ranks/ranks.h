@@ -28,6 +28,11 @@ static inline int ranks_own(const rank_set *ranks) {
     return ranks ? ranks->transport.rank : 0;
 }
 
+static inline void ranks_restart_count(rank_set *ranks) {
+    if (ranks)
+        ranks->sent_bytes = 0;
+}
+
 /* The lowest rank on the same host. */
 static inline int ranks_host(const rank_set *ranks, int rank) {
     return ranks ? ranks->transport.hosts[rank] : 0;

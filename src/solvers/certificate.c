@@ -15,7 +15,8 @@ static double rounding_of(int64_t terms) {
 }
 
 static double sweep_rounding(const problem *task, bool compensate) {
-    double plain = rounding_of(task->rows->count + task->workers->worker_count);
+    double plain = rounding_of(task->all_rows +
+                               (int64_t)task->workers->worker_count * ranks_count(task->ranks));
     return compensate ? 2 * DBL_EPSILON * plain : plain;
 }
 
@@ -202,6 +203,7 @@ static certificate judge_penalty(judgement *job, double error) {
 judgement certificate_open(sweeper *sweep) {
     problem *task = sweep->task;
     judgement job = {.sweep = sweep, .task = task, .scale = 1};
+    problem_unify_weights(task);
     problem_measure_norms(task);
     tally duals = balance_duals(&job);
     job.leftover = leftover_share(task, &duals);
@@ -223,7 +225,7 @@ certificate certificate_close(judgement job) {
 
     double row_gaps = rows.sum[ROW_GAPS] + (32 * DBL_EPSILON + job.leftover) * rows.sum[MAGNITUDE];
     /* The bounds above are themselves rounded sums of non-negative terms. */
-    double safety = 1 + 1e-6 + 4 * rounding_of(task->rows->count + task->rows->column_count);
+    double safety = 1 + 1e-6 + 4 * rounding_of(task->all_rows + task->rows->column_count);
     double objective = task->c * rows.sum[LOSS] + penalty.objective;
     double excess = task->c * row_gaps + penalty.excess + rounding_of(64) * objective;
     return (certificate){objective, fmin(safety * excess, objective)};

@@ -11,13 +11,14 @@
 
 enum { LEAST_ORDER = 128, MOST_ORDER = 4096, LEVELS_PER_DOUBLING = 4, LEVELS = 1024 };
 
-double sweep_cost(const sparse_rows *rows) {
-    return (double)rows_nonzeros(rows) + 20 * (double)rows->count + 4 * (double)rows->column_count;
+double sweep_cost(const problem *task) {
+    return problem_mean_nonzeros(task) + 20 * problem_mean_rows(task) +
+           4 * (double)task->rows->column_count;
 }
 
 int curvature_order_within(const problem *task, double cost) {
     /* One worker factors the block while the others wait; the least sample costs ten times that. */
-    double per_cube = (task->workers->worker_count + 10.0) / 100;
+    double per_cube = (task->workers->worker_count + 10.0 / ranks_count(task->ranks)) / 100;
     double by_memory = sqrt((double)problem_spare_bytes(task) / 2 / sizeof(double));
     double order = fmax(LEAST_ORDER, fmin(cbrt(cost / per_cube), fmin(by_memory, MOST_ORDER)));
     double weights = (double)(task->rows->column_count + task->intercept);
@@ -45,7 +46,7 @@ static passel_status make_room(curvature_model *model, int order, passel_error *
     model->max_order = order;
     model->factor = ARENA_ARRAY(&model->block_memory, double, (int64_t)order *order);
     model->member = ARENA_ARRAY(&model->block_memory, uint32_t, order);
-    model->solution = ARENA_ARRAY(&model->block_memory, double, order);
+    model->solution = ARENA_ARRAY(&model->block_memory, double, order + 1);
     return model->block_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
@@ -124,7 +125,7 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
                               passel_error *error) {
     problem *task = model->task;
     int64_t features = task->rows->column_count;
-    double cost = sweeps * sweep_cost(task->rows);
+    double cost = sweeps * sweep_cost(task);
     int order = curvature_order_within(task, cost);
     if (make_room(model, order, error))
         return error->status;
@@ -179,11 +180,14 @@ double curvature_solve(const curvature_model *model, const double *in, double *o
     /* OpenBLAS runs triangular solves of one vector on the calling thread. */
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, order, model->factor, order,
                 solution, 1);
+    solution[order] = product;
     for (int a = 0; a < order; a++)
-        product += solution[a] * solution[a];
+        solution[order] += solution[a] * solution[a];
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, order, model->factor, order,
                 solution, 1);
+    /* OpenBLAS rounds differently on different processors. */
+    ranks_broadcast(model->task->ranks, solution, (order + 1L) * (int64_t)sizeof *solution, 0);
     for (int a = 0; a < order; a++)
         out[model->member[a]] = solution[a];
-    return product;
+    return solution[order];
 }

@@ -23,7 +23,7 @@ enum { LEAST_BUILD_SWEEPS = 4 };
 
 /* What a float64 sweep costs on one core, in nanoseconds. The costs of the rules and of the block
  * are modelled in this unit, never timed, so that a run repeats. */
-double sweep_cost(const sparse_rows *rows);
+double sweep_cost(const problem *task);
 /* The most features that a block can hold for this cost. */
 int curvature_order_within(const problem *task, double cost);
 

@@ -80,7 +80,9 @@ static void add_sample(void *context, int worker) {
     double *matrix = group ? arena_part(job->copies, group - 1) : job->matrix;
     double *value = arena_part(job->panels, worker), *panel = value + order + 1;
     int32_t *place = arena_part(job->places, worker);
-    random_stream stream = random_open(task->seed, request->stream_name + group);
+    random_stream stream =
+        random_open(task->seed, request->stream_name + group +
+                                    (uint64_t)ranks_own(task->ranks) * job->copy_count);
     for (int64_t i = task->first_row[members.begin]; i < task->first_row[members.end]; i++) {
         double chance = job->rate * request->row_weight[i];
         if (chance < 1 && random_unit(&stream) >= chance)
@@ -118,19 +120,22 @@ static void plan_sample(gram_job *job) {
     const gram_request *request = job->request;
     const sparse_rows *rows = request->task->rows;
     double pairs = 0, order = request->order;
-    for (int probe = 0; probe < PROBED_ROWS; probe++) {
+    for (int probe = 0; probe < PROBED_ROWS && rows->count > 0; probe++) {
         sparse_row row = row_at(rows, rows->count * probe / PROBED_ROWS);
         double count = 1;
         for (int64_t k = 0; k < row.length; k++)
             count += request->slot[row.column[k]] >= 0;
         pairs += count * (count + 1) / 2 / PROBED_ROWS;
     }
+    const problem *task = request->task;
+    pairs = ranks_total(task->ranks, pairs * ((double)rows->count / (double)task->all_rows));
     double sparse_cost = pairs * (order > 256 ? 1.5 : 0.8), dense_cost = order * (order / 40 + 1);
     job->dense = dense_cost < sparse_cost;
-    double row_cost =
-        fmin(dense_cost, sparse_cost) + 2 * (double)rows_nonzeros(rows) / (double)rows->count + 20;
-    double wanted = fmin(fmax(request->cost / row_cost, 4 * order), 20 * order + 1000);
-    job->rate = wanted >= (double)rows->count ? INFINITY : wanted / request->total_weight;
+    double row_cost = fmin(dense_cost, sparse_cost) +
+                      2 * (double)task->all_nonzeros / (double)task->all_rows + 20;
+    double wanted = fmin(fmax(request->cost * ranks_count(task->ranks) / row_cost, 4 * order),
+                         20 * order + 1000);
+    job->rate = wanted >= (double)task->all_rows ? INFINITY : wanted / request->total_weight;
 }
 
 passel_status gram_estimate(const gram_request *request, double *matrix, passel_error *error) {
@@ -150,8 +155,9 @@ passel_status gram_estimate(const gram_request *request, double *matrix, passel_
     bool failed = memory.failed;
     if (!failed) {
         team_run(task->workers, add_sample, &job);
-        task->visits += problem_total(task).sum[0];
+        problem_count_visits(task, problem_total(task).sum[0]);
         team_run(task->workers, add_copies, &job);
+        problem_sum_over_ranks(task, matrix, order * order, NUMBER_DOUBLE);
         problem_count_reduction(task, job.copy_count, bytes / 2);
     }
     arena_release(&memory);

@@ -51,7 +51,7 @@ static tally linearise_rows(void *context, span part) {
     const problem *task = state->task;
     double mass = 0, duals = 0, curved = 0;
     double negligible = task->loss == LOSS_LOGISTIC
-                            ? 0.02 * state->objective / task->c / (double)task->rows->count
+                            ? 0.02 * state->objective / task->c / (double)task->all_rows
                             : 0;
     for (int64_t i = part.begin; i < part.end; i++) {
         loss_point at = row_loss_at(&task->smooth, i, task->product[i]);

@@ -6,6 +6,7 @@
 #include "solvers/compensated.h"
 
 #include <math.h>
+#include <xxhash.h>
 
 /* A row costs about as much as this many nonzeros, besides its own. */
 enum { ROW_OVERHEAD = 16 };
@@ -33,18 +34,28 @@ tally problem_total(const problem *task) {
     return total;
 }
 
+tally problem_rows_total(const problem *task) {
+    tally total = problem_total(task);
+    ranks_sum(task->ranks, total.sum, TALLY_SIZE);
+    return total;
+}
+
 double problem_compensated_total(const problem *task, int first) {
     compensated total = {0};
     for (int worker = 0; worker < task->workers->worker_count; worker++) {
         const double *parts = task->tallies[worker].sum + first;
         total = compensated_add(total, (compensated){parts[0], parts[1]});
     }
-    return total.sum;
+    const compensated *shares = ranks_gather(task->ranks, &total, sizeof total);
+    compensated all = shares[0];
+    for (int rank = 1; rank < ranks_count(task->ranks); rank++)
+        all = compensated_add(all, shares[rank]);
+    return all.sum;
 }
 
 static tally run_loop(loop job) {
     team_run(job.task->workers, run_part, &job);
-    return problem_total(job.task);
+    return job.count < 0 ? problem_rows_total(job.task) : problem_total(job.task);
 }
 
 tally for_rows(const problem *task, loop_body *body, void *context) {
@@ -104,6 +115,8 @@ passel_status problem_start(problem *task, passel_error *error) {
     task->smooth_target = ARENA_ARRAY(&task->memory, double, task->loss == LOSS_HINGE ? count : 0);
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
+    task->all_rows = (int64_t)ranks_total(task->ranks, (double)count);
+    task->all_nonzeros = (int64_t)ranks_total(task->ranks, (double)rows_nonzeros(task->rows));
     task->domain_count = layout_working_domains(task->workers->layout);
     task->mean_link_cost = layout_mean_link_cost(task->workers->layout);
     span work = {0, rows_nonzeros(task->rows) + ROW_OVERHEAD * count};
@@ -112,7 +125,7 @@ passel_status problem_start(problem *task, passel_error *error) {
             first_row_after_work(task->rows, span_part(work, worker, workers).end);
     team_run(task->workers, place_shard, task);
     task->total_weight =
-        task->row_weight ? for_rows(task, sum_weights, task).sum[0] : (double)count;
+        task->row_weight ? for_rows(task, sum_weights, task).sum[0] : (double)task->all_rows;
     return task->total_weight > 0 ? PASSEL_OK
                                   : FAIL(error, PASSEL_BAD_DATA, "every row has the weight 0");
 }
@@ -217,7 +230,20 @@ void problem_measure_norms(problem *task) {
     for_rows(task, measure_rows, task);
     task->norms_known = true;
     if (task->rows->value)
-        task->visits += (double)rows_nonzeros(task->rows);
+        task->visits += (double)task->all_nonzeros;
+}
+
+static tally hash_weights(void *context, span part) {
+    const double *weights = context;
+    uint64_t hash = XXH3_64bits(weights + part.begin, span_size(part) * sizeof *weights);
+    return (tally){{(double)(hash >> 24)}};
+}
+
+void problem_unify_weights(problem *task) {
+    if (task->ranks &&
+        ranks_differ(task->ranks, (uint64_t)for_weights(task, hash_weights, task->weights).sum[0]))
+        ranks_broadcast(task->ranks, task->weights,
+                        (task->rows->column_count + 1) * (int64_t)sizeof *task->weights, 0);
 }
 
 static tally clear_shifts(void *context, span part) {
@@ -265,18 +291,38 @@ double problem_penalty(const problem *task) {
 }
 
 double problem_typical_curvature(const problem *task) {
-    return LOSSES[task->loss].typical_curvature * task->total_weight / (double)task->rows->count;
+    return LOSSES[task->loss].typical_curvature * task->total_weight / (double)task->all_rows;
 }
 
 bool problem_must_stop(problem *task) {
-    task->stopped = task->stopped || (task->should_stop && task->should_stop(task->stop_context));
-    return task->stopped || clock_seconds() >= task->deadline;
+    if (!task->should_stop && isinf(task->deadline))
+        return task->stopped;
+    double votes[2] = {task->stopped ||
+                           (task->should_stop && task->should_stop(task->stop_context)),
+                       clock_seconds() >= task->deadline};
+    ranks_sum(task->ranks, votes, 2);
+    task->stopped = votes[0] > 0;
+    return task->stopped || votes[1] > 0;
 }
 
 int64_t problem_spare_bytes(const problem *task) {
     /* The bound allows 12 bytes a nonzero and 50 MB. The rows take 8 or 4, and the program 20 MB.
      */
-    return rows_nonzeros(task->rows) * (task->rows->value ? 4 : 8) + (24 << 20);
+    return (int64_t)problem_mean_nonzeros(task) * (task->rows->value ? 4 : 8) + (24 << 20);
+}
+
+passel_traffic problem_traffic(const problem *task) {
+    passel_traffic all = task->traffic;
+    double sent = task->ranks ? (double)task->ranks->sent_bytes : 0;
+    double bytes[2] = {(double)all.exchanged_bytes + sent, all.weighted_bytes + sent};
+    ranks_sum(task->ranks, bytes, 2);
+    all.exchanged_bytes = (int64_t)bytes[0];
+    all.weighted_bytes = bytes[1];
+    return all;
+}
+
+void problem_count_visits(problem *task, double own) {
+    task->visits += ranks_total(task->ranks, own);
 }
 
 void problem_count_traffic(problem *task, int64_t bytes, double link_cost) {

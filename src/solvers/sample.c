@@ -40,12 +40,18 @@ static double mean_product(const problem *task, double norm_cap) {
     return products / (count * (count - 1));
 }
 
-row_scale sample_scale(problem *task) {
+/* Each rank's figure counts for its share of the rows. */
+static double mean_over_ranks(const problem *task, double own) {
+    double share = (double)task->rows->count / (double)task->all_rows;
+    return ranks_total(task->ranks, share > 0 ? own * share : 0);
+}
+
+static row_scale own_scale(const problem *task, double *visits) {
     double norms[NORM_ROWS];
     for (int k = 0; k < NORM_ROWS; k++) {
         sparse_row row = row_at(task->rows, sampled_row(task, k));
         norms[k] = task->kernels->squared_norm(&row);
-        task->visits += 2 * (double)row.length;
+        *visits += 2 * (double)row.length;
     }
     qsort(norms, NORM_ROWS, sizeof *norms, descending);
     row_scale scale = {0};
@@ -55,23 +61,34 @@ row_scale sample_scale(problem *task) {
     return scale;
 }
 
+row_scale sample_scale(problem *task) {
+    double visits = 0;
+    row_scale own = task->rows->count > 0 ? own_scale(task, &visits) : (row_scale){0};
+    problem_count_visits(task, visits);
+    own.squared_norm = mean_over_ranks(task, own.squared_norm);
+    own.mean_squared_norm = mean_over_ranks(task, own.mean_squared_norm);
+    return own;
+}
+
 passel_status sample_light_share(problem *task, int heavy, double *share, passel_error *error) {
     /* Columns that share a bucket only blur the tail, which is summed anyway. */
     double *mass = calloc(COLUMN_BUCKETS, sizeof *mass);
     if (!mass)
         return FAIL_NO_MEMORY(error);
-    for (int k = 0; k < COLUMN_ROWS; k++) {
+    double visits = 0;
+    for (int k = 0; k < COLUMN_ROWS && task->rows->count > 0; k++) {
         sparse_row row = row_at(task->rows, sampled_row(task, k));
         for (int64_t at = 0; at < row.length; at++)
             mass[row.column[at] % COLUMN_BUCKETS] +=
                 (double)row_value(&row, at) * row_value(&row, at);
-        task->visits += (double)row.length;
+        visits += (double)row.length;
     }
+    problem_count_visits(task, visits);
     qsort(mass, COLUMN_BUCKETS, sizeof *mass, descending);
     double sums[2] = {0};
     for (int k = 0; k < COLUMN_BUCKETS; k++)
         sums[k >= heavy] += mass[k];
-    *share = sums[1] > 0 ? sums[1] / (sums[0] + sums[1]) : 0;
+    *share = mean_over_ranks(task, sums[1] > 0 ? sums[1] / (sums[0] + sums[1]) : 0);
     free(mass);
     return PASSEL_OK;
 }

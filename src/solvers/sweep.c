@@ -1,7 +1,6 @@
 #include "solvers/sweep.h"
 
 #include "base/error.h"
-#include "solvers/compensated.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,20 +46,19 @@ static double **take_copies(sweeper *sweep) {
 int sweep_affordable_copies(const problem *task) {
     int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
     /* A copy must also repay its clearing, its adding up and its room in the cache. */
-    int64_t worthwhile = rows_nonzeros(task->rows) * 2 / bytes;
+    int64_t worthwhile = (int64_t)problem_mean_nonzeros(task) * 2 / bytes;
     int64_t copies = min_of(worthwhile, 1 + problem_spare_bytes(task) / 3 / bytes);
     return (int)max_of(1, min_of(task->workers->worker_count, copies));
 }
 
 /* Every sharer walks every row, which only pays while each finds some entries there. */
-static int64_t most_sharers(const sparse_rows *rows) {
-    return 2 + rows_nonzeros(rows) / rows->count / 8;
+static int64_t most_sharers(const problem *task) {
+    return 2 + task->all_nonzeros / task->all_rows / 8;
 }
 
 int sweep_sharers(const problem *task) {
     int copies = sweep_affordable_copies(task);
-    return (int)min_of((task->workers->worker_count + copies - 1) / copies,
-                       most_sharers(task->rows));
+    return (int)min_of((task->workers->worker_count + copies - 1) / copies, most_sharers(task));
 }
 
 passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_error *error) {
@@ -79,6 +77,9 @@ passel_status sweep_start(sweeper *sweep, problem *task, int copies, passel_erro
 passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error) {
     if (!sweep->copy_error)
         sweep->copy_error = take_copies(sweep);
+    if (!sweep->exact_total && sweep->task->ranks)
+        sweep->exact_total =
+            ARENA_ARRAY(&sweep->task->memory, compensated, sweep->task->rows->column_count);
     return sweep->task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
@@ -184,7 +185,7 @@ static void run_phase(void *context, int worker) {
     if (phase->accumulate) {
         int group =
             sweep_group_of(worker, task->workers->worker_count, sweep->copy_count, &members);
-        int64_t sharers = min_of(span_size(members), most_sharers(task->rows));
+        int64_t sharers = min_of(span_size(members), most_sharers(task));
         if (worker - members.begin >= sharers) {
             task->tallies[worker] = (tally){0};
             return;
@@ -222,8 +223,22 @@ static tally add_copies(void *context, span part) {
         for (int k = 0; k < sweep->copy_count; k++)
             sum = compensated_add(sum, (compensated){sweep->copy[k][j], sweep->copy_error[k][j]});
         total[j] = sum.sum;
+        if (sweep->exact_total)
+            sweep->exact_total[j] = sum;
     }
     return (tally){0};
+}
+
+static void add_other_ranks(const sweeper *sweep, bool compensate) {
+    const problem *task = sweep->task;
+    int64_t features = task->rows->column_count;
+    if (!compensate) {
+        problem_sum_over_ranks(task, sweep->total, features, NUMBER_DOUBLE);
+    } else if (sweep->exact_total) {
+        problem_sum_over_ranks(task, sweep->exact_total, features, NUMBER_COMPENSATED);
+        for (int64_t j = 0; j < features; j++)
+            sweep->total[j] = sweep->exact_total[j].sum;
+    }
 }
 
 void sweep_run(sweeper *sweep, sweep_job job) {
@@ -235,7 +250,7 @@ void sweep_run(sweeper *sweep, sweep_job job) {
         phase.multiply = false;
     }
     team_run(task->workers, run_phase, &phase);
-    task->visits += problem_total(task).sum[0];
+    problem_count_visits(task, problem_total(task).sum[0]);
     int64_t bytes = (task->rows->column_count + 1) * (int64_t)sizeof(double);
     if (job.vector)
         problem_count_broadcast(task, bytes);
@@ -245,4 +260,5 @@ void sweep_run(sweeper *sweep, sweep_job job) {
     sweep->total[task->rows->column_count] = problem_compensated_total(task, 1);
     sweep->used = true;
     for_features(task, add_copies, &phase);
+    add_other_ranks(sweep, job.compensated);
 }

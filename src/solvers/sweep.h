@@ -3,6 +3,7 @@
 #ifndef PASSEL_SOLVERS_SWEEP_H
 #define PASSEL_SOLVERS_SWEEP_H
 
+#include "solvers/compensated.h"
 #include "solvers/problem.h"
 
 typedef struct {
@@ -21,10 +22,11 @@ typedef struct {
  * each take a range of its columns. */
 typedef struct {
     problem *task;
-    double *total; /* the last job's sum; callers may overwrite it */
+    double *total; /* the last job's sum over all ranks; callers may overwrite it */
     int copy_count;
     double **copy, **copy_error;
-    uint32_t *column_cuts; /* SWEEP_CUTS + 1 columns that cut the nonzeros into like parts */
+    compensated *exact_total; /* how a compensated sum crosses the ranks */
+    uint32_t *column_cuts;    /* SWEEP_CUTS + 1 columns that cut the nonzeros into like parts */
     bool used;
 } sweeper;
 
