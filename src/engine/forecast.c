@@ -49,6 +49,11 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
             return error->status;
         newton_cost += 12 * sweep * epochs_for(task, stiffness * light_share);
     }
+    /* The squared loss takes one Newton step. Both rules take several times as long on the hinge.
+     * There and on its square, rows rest for most of the dual rule's epochs. */
+    newton_cost *= task->loss == LOSS_HINGE ? 4 : (task->loss == LOSS_SQUARED ? 0.5 : 1);
+    dual_cost *= task->loss == LOSS_HINGE ? 1.5 : 1;
+    epoch_cost *= task->loss == LOSS_HINGE || task->loss == LOSS_SQUARED_HINGE ? 0.4 : 1;
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
     forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);
     forecast->epoch_budget = 1.5 * newton_cost / epoch_cost;

@@ -72,8 +72,15 @@ static double estimate_gap(steering *helm, const tally *rows, const tally *weigh
 epoch_outcome steering_review(steering *helm, const tally *rows, const tally *weights) {
     move_intercept(helm, rows->sum[ASCENT_CURVATURE]);
     double gap = estimate_gap(helm, rows, weights);
-    double patience = (20 + 2 * sqrt(fmin(helm->momentum.step.strength, 1e4))) *
-                      (helm->setting->last_resort ? 5 : 1);
+    /* The gap should halve in about the root of the strength. */
+    int64_t period = 12 + (int64_t)(2 * sqrt(fmin(helm->momentum.step.strength, 1e4)));
+    int64_t waited = stall_wait(&helm->watch, gap + 1e-15, 0.5);
+    if (waited > 0 && waited % period == 0)
+        momentum_back_off(&helm->momentum);
+    /* Newton's method, which takes over, is slow at kinks too. */
+    loss_kind loss = helm->setting->task->loss;
+    int64_t patience =
+        period * (loss == LOSS_HINGE ? 12 : (loss == LOSS_SQUARED_HINGE ? 6 : 3)) / 2;
     return (epoch_outcome){gap, !isfinite(gap) ||
-                                    (double)stall_wait(&helm->watch, gap + 1e-15, 0.5) > patience};
+                                    waited > patience * (helm->setting->last_resort ? 5 : 1)};
 }

@@ -12,6 +12,7 @@ momentum_control momentum_start(double stiffness, int movers, bool kinked) {
     return (momentum_control){.step = {strength, strength, 0},
                               .stiffness = stiffness,
                               .balance = 1,
+                              .most_balance = 3,
                               .least_balance = fmin(1, fmax(0.3, 0.15 * sqrt(movers))),
                               .damping = 1,
                               .most_inertia = kinked ? 0.25 : 1,
@@ -36,13 +37,20 @@ void momentum_observe(momentum_control *control, double row_gaps, double lag, do
         return;
     /* More strength makes the rows' steps easier, and the centre slower to follow. */
     double ratio = fmin(10, fmax(0.1, 0.7 * row_gaps / lag));
-    control->balance = fmin(3, fmax(control->least_balance, control->balance * pow(ratio, 0.08)));
+    control->balance = fmin(control->most_balance,
+                            fmax(control->least_balance, control->balance * pow(ratio, 0.08)));
     /* A few rows far stiffer than the rest answer the momentum late, and set it swinging. */
     bool swinging = row_gaps + lag > 1.5 * control->best_gap;
     control->damping = swinging ? 1.5 * control->damping : fmax(1, 0.98 * control->damping);
     control->best_gap =
         swinging || control->epochs < 4 ? INFINITY : fmin(control->best_gap, row_gaps + lag);
     control->restart = swinging || uphill > 0;
+}
+
+void momentum_back_off(momentum_control *control) {
+    double undamped = 1 - 2 / (sqrt(control->step.strength) + 1);
+    control->most_inertia = 0.6 * fmin(control->most_inertia, undamped);
+    control->most_balance = fmax(0.3, 0.6 * control->most_balance);
 }
 
 float sum_of_squares(int64_t count, const float *weights) {

@@ -22,7 +22,7 @@ typedef struct {
     double balance;       /* scales the strength, to keep the two parts of the gap alike */
     double least_balance; /* many movers slow the rows' steps, which shows as the centre's lag */
     double damping;       /* at least 1; scales the inertia's distance from 1 */
-    double most_inertia;
+    double most_balance, most_inertia;
     double best_gap; /* since the last restart */
     bool restart;
     int64_t epochs;
@@ -35,6 +35,9 @@ momentum_control momentum_start(double stiffness, int movers, bool kinked);
 void momentum_plan(momentum_control *control, double stiffness);
 /* After a merge, given the rows' part of the gap, the part |w - u|^2 / 2, and MOMENTUM_UPHILL. */
 void momentum_observe(momentum_control *control, double row_gaps, double lag, double uphill);
+
+/* For when the gap has stopped falling: weights and duals may be circling each other. */
+void momentum_back_off(momentum_control *control);
 
 static inline bool momentum_is_on(momentum_step step) {
     return step.strength > 1 || step.next_strength > 1;
