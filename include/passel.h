@@ -296,6 +296,12 @@ typedef struct {
     const passel_model *model; /* as it stands, during the call; NULL unless `proven` */
 } passel_progress;
 
+#define PASSEL_MIN_C 1e-20
+#define PASSEL_MAX_C 1e20
+/* A row's or a class's weight is 0, or within these. */
+#define PASSEL_MIN_WEIGHT 1e-100
+#define PASSEL_MAX_WEIGHT 1e20
+
 typedef struct {
     double label, weight;
 } passel_class_weight;
@@ -386,6 +392,74 @@ passel_status passel_check_options(const passel_machine *machine, const passel_o
 passel_status passel_train(const passel_machine *machine, const passel_data *data,
                            const passel_options *options, passel_model **model,
                            passel_report *report, passel_error *error);
+
+/* ---- Cross-validation ---- */
+
+enum { PASSEL_MAX_FOLDS = 1024, PASSEL_MAX_C_VALUES = 1024 };
+
+/* One fold at one C. The pointers last for the call. */
+typedef struct {
+    int fold, step; /* from 0 */
+    double c;
+    const passel_model *model;
+    const passel_report *report;
+    double score;
+} passel_cv_fit;
+
+/* {0} gives the defaults. */
+typedef struct {
+    int folds; /* stratified by class and drawn from the options' seed; 0 means 5 */
+    /* Instead, for each row a number up to PASSEL_MAX_FOLDS, or -1 never to hold it out. The folds
+     * are the numbers in use, ascending. */
+    const int32_t *fold_of_row;
+    const double *c_values; /* tried in this order; NULL for doublings of `first_c` */
+    int c_count;            /* 0 doubles until the score stops improving */
+    double first_c;         /* 0 chooses from the data */
+    /* NULL or "accuracy", "log-loss", "auc"; in regression NULL or "rmse", "r2". A held-out row
+     * counts for its weight times its class's. */
+    const char *metric;
+    /* On the calling thread. A failure, with `error` filled, ends the search. */
+    passel_status (*on_fit)(const passel_cv_fit *fit, void *context, passel_error *error);
+    void *context;
+} passel_cv_options;
+
+/* All the folds at one C. */
+typedef struct {
+    double c;
+    const double *scores;   /* by fold; NaN where undefined, as AUC is on one class */
+    double mean, deviation; /* of the defined scores; the sample standard deviation */
+    double nonzero_weights; /* on average */
+    double worst_gap;
+    passel_outcome outcome; /* the worst */
+} passel_cv_step;
+
+typedef struct {
+    const char *metric; /* a static string */
+    int folds;
+    int64_t rare_classes; /* with fewer rows than drawn folds; a lone row is never held out */
+    int step_count;
+    const passel_cv_step *steps;
+    int best;       /* the step with the best mean; of equals, the one with the smallest C */
+    bool cut_short; /* by max_seconds or should_stop; an unfinished step is dropped */
+    passel_report refit;
+    /* Over every fit and the refit. The seconds leave out `on_fit`. */
+    passel_outcome outcome;
+    double worst_gap, passes, seconds;
+} passel_validation;
+
+/* Reads one number a line, for `fold_of_row`. Release `folds` with free. */
+passel_status passel_folds_read(const char *path, int32_t **folds, int64_t *count,
+                                passel_error *error);
+/* Refuses the options that passel_cross_validate would refuse, before any data is read. */
+passel_status passel_cv_check_options(const passel_machine *machine, const passel_options *options,
+                                      const passel_cv_options *plan, passel_error *error);
+/* Trains each fold at each C under `options`, whose max_seconds bounds the whole. Unless `model` is
+ * NULL, it then gets a fit of all the rows at the best C. */
+passel_status passel_cross_validate(const passel_machine *machine, const passel_data *data,
+                                    const passel_options *options, const passel_cv_options *plan,
+                                    passel_validation **validation, passel_model **model,
+                                    passel_error *error);
+void passel_validation_free(passel_validation *validation);
 
 /* ---- Prediction ---- */
 

@@ -58,6 +58,8 @@ int cli_exit_status(const passel_error *error);
 int cli_report(const passel_error *error);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);
+/* On a monotonic clock. */
+double cli_seconds(void);
 /* Fills `error`, and returns its status. */
 passel_status cli_no_memory(passel_error *error);
 static inline const char *cli_plural(int64_t count) {
@@ -72,6 +74,7 @@ json_t *cli_finite_or_null(double value);
 json_t *cli_appended(json_t *array, json_t *item);
 
 int command_train(int argc, char **argv);
+int command_cv(int argc, char **argv);
 int command_predict(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_topology(int argc, char **argv);

@@ -118,10 +118,8 @@ static file_path path_in(const char *folder, const char *name) {
 }
 
 passel_status compare_prepare_folder(const compare_request *request, passel_error *error) {
-    if (mkdir(request->folder, 0777) != 0 && errno != EEXIST) {
-        snprintf(error->message, sizeof error->message, "%s: %s", request->folder, strerror(errno));
-        return error->status = PASSEL_IO_FAILED;
-    }
+    if (cli_make_folder(request->folder, error))
+        return error->status;
     for (const folder_file *file = FILES; file->name; file++) {
         file_path path = path_in(request->folder, file->name);
         if (cli_refuse_overwrite(path.text, request->data, error) ||

@@ -8,12 +8,13 @@ static const struct {
     const char *summary;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-    {"train", "Fit a logistic regression model, and prove its accuracy", command_train},
+    {"train", "Fit a linear model, and prove its accuracy", command_train},
+    {"cv", "Choose C by cross-validation, and fit with it", command_cv},
     {"predict", "Apply a model to data, and score it where there are labels", command_predict},
-    {"export", "Write a model's weights as text", command_export},
+    {"export", "Write a model as a table, or for LIBLINEAR", command_export},
     {"topology", "Show NUMA domains, workers, replicas and link costs", command_topology},
     {"design", "Design the mixing of replicas for a graph or a machine", command_design},
-    {"inspect", "Describe data, its conflicts, and the method that suits it", command_inspect},
+    {"inspect", "Describe a model, or data and the method that suits it", command_inspect},
     {"compare", "Time methods and thread counts to a common accuracy", command_compare},
     {0},
 };

@@ -3,8 +3,6 @@
 #include "cli/paths.h"
 #include "passel_ranks.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +50,10 @@ cli_rows objective_rows(objective_request *request) {
     }};
 }
 
+bool objective_is_regression(const objective_request *request) {
+    return request->loss && !strcmp(request->loss, "squared");
+}
+
 void objective_apply(const objective_request *request, passel_options *options) {
     options->loss = request->loss;
     options->l1_ratio = request->l1_ratio;
@@ -73,14 +75,7 @@ passel_status objective_read_data(objective_request *request, const passel_machi
     if (passel_machine_agree(machine, status, error) ||
         (request->listed ? passel_data_read_list : passel_data_read)(machine, path, data, error))
         return error->status;
-    int64_t rows = passel_data_shape(*data).rows;
-    if (!weights_path || count == rows)
-        return PASSEL_OK;
-    snprintf(error->message, sizeof error->message,
-             "%s: %" PRId64 " weight%s, but %s has %" PRId64 " row%s; each row needs one",
-             cli_input_name(weights_path), count, cli_plural(count), cli_input_name(path), rows,
-             cli_plural(rows));
-    return error->status = PASSEL_BAD_DATA;
+    return cli_check_row_count(weights_path, "weight", count, path, *data, error);
 }
 
 void objective_release(objective_request *request) {

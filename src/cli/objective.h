@@ -15,6 +15,7 @@ typedef struct {
 } objective_request;
 
 cli_rows objective_rows(objective_request *request);
+bool objective_is_regression(const objective_request *request);
 /* The options then point into the request. */
 void objective_apply(const objective_request *request, passel_options *options);
 /* Reads the data and its rows' weights; apply the request again for those. The caller frees

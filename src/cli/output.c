@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 int cli_exit_status(const passel_error *error) {
     return error->status == PASSEL_BAD_USAGE ? EXIT_USAGE : EXIT_FAULT;
@@ -31,6 +32,12 @@ json_t *cli_appended(json_t *array, json_t *item) {
 
 json_t *cli_finite_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+double cli_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 passel_status cli_no_memory(passel_error *error) {

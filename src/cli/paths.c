@@ -1,5 +1,9 @@
 #include "cli/paths.h"
 
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -46,6 +50,26 @@ passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, pass
         return PASSEL_OK;
     *error = (passel_error){PASSEL_BAD_USAGE, "only one input can come from stdin"};
     return error->status;
+}
+
+passel_status cli_check_row_count(const char *path, const char *noun, int64_t count,
+                                  const char *data_path, const passel_data *data,
+                                  passel_error *error) {
+    int64_t rows = passel_data_shape(data).rows;
+    if (!path || count == rows)
+        return PASSEL_OK;
+    snprintf(error->message, sizeof error->message,
+             "%s: %" PRId64 " %s%s, but %s has %" PRId64 " row%s; each row needs one",
+             cli_input_name(path), count, noun, cli_plural(count), cli_input_name(data_path), rows,
+             cli_plural(rows));
+    return error->status = PASSEL_BAD_DATA;
+}
+
+passel_status cli_make_folder(const char *path, passel_error *error) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return PASSEL_OK;
+    snprintf(error->message, sizeof error->message, "%s: %s", path, strerror(errno));
+    return error->status = PASSEL_IO_FAILED;
 }
 
 bool cli_is_dash(const char *path) {

@@ -8,6 +8,12 @@
 passel_status cli_refuse_overwrite(const char *output, const char *other, passel_error *error);
 /* PASSEL_BAD_USAGE if two of the inputs are stdin. Any may be NULL. */
 passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, passel_error *error);
+/* Refuses the file at `path` unless it had one `noun` for each row. A `path` of NULL passes. */
+passel_status cli_check_row_count(const char *path, const char *noun, int64_t count,
+                                  const char *data_path, const passel_data *data,
+                                  passel_error *error);
+/* Unless it is there already. */
+passel_status cli_make_folder(const char *path, passel_error *error);
 bool cli_is_dash(const char *path);
 /* What messages call the input at `path`. */
 const char *cli_input_name(const char *path);

@@ -55,7 +55,7 @@ static int report(const predict_request *request, const passel_model *model,
                   const passel_scores *scores) {
     scores_warn(request->paths[DATA], model, scores, true);
     if (request->json)
-        return cli_print_json(scores_json(model, scores));
+        return cli_print_json(scores_json(scores, passel_model_describe(model).class_count == 0));
     if (!request->quiet)
         scores_print(scores);
     return 0;

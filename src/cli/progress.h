@@ -2,13 +2,14 @@
 #ifndef PASSEL_CLI_PROGRESS_H
 #define PASSEL_CLI_PROGRESS_H
 
-#include "passel.h"
+#include "cli/held_out.h"
 
 #include <stdio.h>
 
 /* Starts as {0}. */
 typedef struct {
-    bool on_terminal;
+    held_out *test; /* NULL unless the caller sets it, before the start */
+    bool quiet, on_terminal;
     double shown_at; /* 0 while the terminal shows no line */
     FILE *trace;     /* in memory, so that the file can be written atomically */
     char *trace_text;
@@ -18,6 +19,7 @@ typedef struct {
 passel_status progress_start(progress_view *view, bool quiet, bool tracing, passel_error *error);
 /* For passel_options.on_progress, with the view as `context`. */
 void progress_show(const passel_progress *progress, void *context);
+void progress_show_fit(progress_view *view, const passel_cv_fit *fit);
 passel_status progress_save_trace(progress_view *view, const char *path, passel_error *error);
 /* Clears the terminal's line. */
 void progress_stop(progress_view *view);

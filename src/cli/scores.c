@@ -44,8 +44,8 @@ void scores_print(const passel_scores *scores) {
 }
 
 // clang-format off
-static json_t *metrics_json(const passel_model *model, const passel_scores *scores) {
-    if (passel_model_describe(model).class_count == 0)
+static json_t *metrics_json(const passel_scores *scores, bool regression) {
+    if (regression)
         return json_pack("{so so}",
                          "rmse", cli_finite_or_null(scores->rmse),
                          "r2", cli_finite_or_null(scores->r2));
@@ -59,11 +59,11 @@ static json_t *metrics_json(const passel_model *model, const passel_scores *scor
 }
 // clang-format on
 
-json_t *scores_json(const passel_model *model, const passel_scores *scores) {
+json_t *scores_json(const passel_scores *scores, bool regression) {
     json_t *object = json_pack("{sI sI sI}", "rows", (json_int_t)scores->rows, "nonzeros",
                                (json_int_t)scores->nonzeros, "unseen_nonzeros",
                                (json_int_t)scores->unseen_nonzeros);
-    if (!scores->labelled || json_object_update_new(object, metrics_json(model, scores)) == 0)
+    if (!scores->labelled || json_object_update_new(object, metrics_json(scores, regression)) == 0)
         return object;
     json_decref(object);
     return NULL;

@@ -9,6 +9,6 @@ void scores_warn(const char *path, const passel_model *model, const passel_score
                  bool by_line);
 /* One line on stderr. */
 void scores_print(const passel_scores *scores);
-json_t *scores_json(const passel_model *model, const passel_scores *scores);
+json_t *scores_json(const passel_scores *scores, bool regression);
 
 #endif

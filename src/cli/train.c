@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "cli/scores.h"
 #include "cli/workload.h"
 
 #include <inttypes.h>
@@ -9,14 +10,19 @@ typedef struct {
     passel_shape shape;
     double read_seconds;
     passel_report report;
+    bool tested;
+    passel_scores test;
 } train_result;
 
-static passel_status fit(const train_request *request, const workload *work, passel_model **model,
+static passel_status fit(const train_request *request, workload *work, passel_model **model,
                          train_result *result, passel_error *error) {
     result->shape = passel_data_shape(work->data);
     result->read_seconds = work->read_seconds;
-    return passel_train(work->machine, work->data, &request->options, model, &result->report,
-                        error);
+    if (passel_train(work->machine, work->data, &request->options, model, &result->report, error))
+        return error->status;
+    result->report.seconds -= work->test.seconds;
+    result->tested = work->test.data != NULL;
+    return result->tested ? held_out_finish(&work->test, *model, &result->test, error) : PASSEL_OK;
 }
 
 /* NULL, which leaves the field out, under a schedule without batches. */
@@ -66,14 +72,26 @@ static json_t *to_json(const train_result *result) {
     // clang-format on
 }
 
+static json_t *with_test(json_t *object, const train_result *result) {
+    if (!result->tested ||
+        json_object_set_new(object, "test",
+                            scores_json(&result->test, result->report.classes == 0)) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
 static void print_summary(const train_result *result) {
     const passel_report *report = &result->report;
     fprintf(
         stderr, "read %" PRId64 " rows, %" PRId64 " features and %" PRId64 " nonzeros in %.3f s\n",
         result->shape.rows, result->shape.features, result->shape.nonzeros, result->read_seconds);
-    fprintf(stderr, "fitted %" PRId64 " classes in %.3f s: %s rule, %.1f passes, %d thread%s",
-            report->classes, report->seconds, report->rule, report->passes, report->threads,
-            report->threads == 1 ? "" : "s");
+    if (report->classes)
+        fprintf(stderr, "fitted %" PRId64 " classes", report->classes);
+    else
+        fputs("fitted a regression", stderr);
+    fprintf(stderr, " in %.3f s: %s rule, %.1f passes, %d thread%s", report->seconds, report->rule,
+            report->passes, report->threads, report->threads == 1 ? "" : "s");
     if (report->ranks > 1)
         fprintf(stderr, " in each of %d ranks, %.1f MB exchanged", report->ranks,
                 (double)report->traffic.exchanged_bytes / 1e6);
@@ -84,12 +102,16 @@ static void print_summary(const train_result *result) {
     fprintf(stderr, "objective %.10g, proven within %.2e of the optimum%s\n", report->objective,
             cli_gap_shown(report->gap),
             report->outcome == PASSEL_LIMIT_REACHED ? " when the limit came" : "");
+    if (!result->tested)
+        return;
+    fputs("test of ", stderr);
+    scores_print(&result->test);
 }
 
 static int finish(const train_request *request, const train_result *result) {
     if (!request->quiet && !request->json)
         print_summary(result);
-    if (request->json && cli_print_json(to_json(result)))
+    if (request->json && cli_print_json(with_test(to_json(result), result)))
         return EXIT_FAULT;
     if (result->report.outcome != PASSEL_STALLED)
         return 0;
@@ -107,7 +129,8 @@ int train_run(train_request *request, passel_error *error) {
     request->options.on_progress = progress_show;
     request->options.progress_context = &view;
     bool leads = train_leads(request);
-    workload work = {0};
+    workload work = {.test = {.regression = objective_is_regression(&request->objective)}};
+    view.test = request->test && leads ? &work.test : NULL;
     passel_model *model = NULL;
     train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */

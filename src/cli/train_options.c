@@ -70,7 +70,7 @@ void train_settle(train_request *request, const char *program) {
     passel_options *options = &request->options;
     objective_apply(&request->objective, options);
     options->max_epochs = request->epochs;
-    options->prove_every_epoch = request->trace != NULL;
+    options->prove_every_epoch = request->trace || request->test;
     if (options->deterministic && !request->threads && !request->machine)
         request->threads = options->replicas ? options->replicas : PASSEL_DETERMINISTIC_WORKERS;
 }
@@ -86,6 +86,8 @@ train_request train_parse(int argc, char **argv) {
          .positive = &options->c},
         {.included = objective.rows},
         {"init", 0, "MODEL", "Start from this model's weights", .text = &request.initial},
+        {"test", 0, "FILE", "Prove the gap after every epoch, and score the model on these rows",
+         .text = &request.test},
         {.included = fitting.rows},
         {"trace", 0, "FILE", "Prove the gap after every epoch, and write a CSV row for each",
          .text = &request.trace},

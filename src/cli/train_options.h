@@ -5,7 +5,7 @@
 #include "passel_ranks.h"
 
 typedef struct {
-    const char *data, *model, *machine, *design, *trace, *initial, *test;
+    const char *data, *model, *machine, *design, *trace, *initial, *test, *folds;
     int threads, epochs;
     bool json, quiet;
     objective_request objective;

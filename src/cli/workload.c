@@ -2,9 +2,7 @@
 
 #include "cli/paths.h"
 
-#include <time.h>
-
-enum { INPUT_COUNT = 6 };
+enum { INPUT_COUNT = 7 };
 
 /* The last is the one that the new model may replace. */
 typedef struct {
@@ -13,7 +11,7 @@ typedef struct {
 
 static input_list inputs_of(const train_request *request) {
     return (input_list){{request->data, request->machine, request->design, request->test,
-                         request->objective.row_weights_path, request->initial}};
+                         request->folds, request->objective.row_weights_path, request->initial}};
 }
 
 static passel_status check_stdin(const train_request *request, passel_error *error) {
@@ -36,12 +34,19 @@ static passel_status check_output(const char *output, const char *const *inputs,
     return output ? passel_check_writable(output, error) : PASSEL_OK;
 }
 
+passel_status workload_check_output(const train_request *request, const char *output,
+                                    passel_error *error) {
+    const input_list inputs = inputs_of(request);
+    if (check_output(output, inputs.path, INPUT_COUNT, error))
+        return error->status;
+    return cli_refuse_overwrite(request->model, output, error);
+}
+
 static passel_status check_outputs(const train_request *request, passel_error *error) {
     const input_list inputs = inputs_of(request);
-    if (check_output(request->model, inputs.path, INPUT_COUNT - 1, error) ||
-        check_output(request->trace, inputs.path, INPUT_COUNT, error))
+    if (check_output(request->model, inputs.path, INPUT_COUNT - 1, error))
         return error->status;
-    return cli_refuse_overwrite(request->model, request->trace, error);
+    return workload_check_output(request, request->trace, error);
 }
 
 /* Without --threads, more replicas than cores get a worker each. */
@@ -65,7 +70,11 @@ static passel_status load_inputs(workload *work, train_request *request, passel_
         return error->status;
     request->options.design = work->design;
     request->options.initial = work->initial;
-    return passel_check_options(work->machine, &request->options, error);
+    if (passel_check_options(work->machine, &request->options, error))
+        return error->status;
+    return request->test && train_leads(request)
+               ? held_out_open(&work->test, request->test, request->threads, error)
+               : PASSEL_OK;
 }
 
 passel_status workload_open(workload *work, train_request *request, passel_error *error) {
@@ -75,18 +84,16 @@ passel_status workload_open(workload *work, train_request *request, passel_error
 }
 
 passel_status workload_read(workload *work, train_request *request, passel_error *error) {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    double start = cli_seconds();
     if (objective_read_data(&request->objective, work->machine, request->data, &work->data, error))
         return error->status;
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    work->read_seconds =
-        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    work->read_seconds = cli_seconds() - start;
     objective_apply(&request->objective, &request->options);
     return PASSEL_OK;
 }
 
 void workload_close(workload *work, train_request *request) {
+    held_out_close(&work->test);
     passel_data_free(work->data);
     passel_model_free(work->initial);
     passel_design_free(work->design);

@@ -2,6 +2,7 @@
 #ifndef PASSEL_CLI_WORKLOAD_H
 #define PASSEL_CLI_WORKLOAD_H
 
+#include "cli/held_out.h"
 #include "cli/train_options.h"
 
 /* Starts as {0}. Close it whatever happens. */
@@ -10,6 +11,7 @@ typedef struct {
     passel_design *design;
     passel_model *initial;
     passel_data *data;
+    held_out test;
     double read_seconds;
 } workload;
 
@@ -17,6 +19,9 @@ typedef struct {
  */
 passel_status workload_open(workload *work, train_request *request, passel_error *error);
 passel_status workload_read(workload *work, train_request *request, passel_error *error);
+/* Refuses a further output that cannot be written, or is an input or the model. It may be NULL. */
+passel_status workload_check_output(const train_request *request, const char *output,
+                                    passel_error *error);
 void workload_close(workload *work, train_request *request);
 
 #endif

@@ -53,7 +53,7 @@ static passel_status check_names(const passel_options *options, passel_error *er
 
 static passel_status check_numbers(const passel_layout *layout, const passel_options *options,
                                    passel_error *error) {
-    if (!(options->c >= 1e-20 && options->c <= 1e20))
+    if (!(options->c >= PASSEL_MIN_C && options->c <= PASSEL_MAX_C))
         return FAIL(error, PASSEL_BAD_USAGE, "C must be from 1e-20 to 1e20, not %g", options->c);
     if (!(options->l1_ratio >= 0 && options->l1_ratio <= 1))
         return FAIL(error, PASSEL_BAD_USAGE, "the L1 ratio must be from 0 to 1, not %g",

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static bool is_weight(double weight) {
-    return weight == 0 || (weight >= 1e-100 && weight <= 1e20);
+    return weight == 0 || (weight >= PASSEL_MIN_WEIGHT && weight <= PASSEL_MAX_WEIGHT);
 }
 
 #define WEIGHT_RANGE "0, or from 1e-100 to 1e20"

@@ -1,0 +1,31 @@
+/* The rows of --test, and how a model in training scores on them. */
+#ifndef PASSEL_CLI_HELD_OUT_H
+#define PASSEL_CLI_HELD_OUT_H
+
+#include "passel.h"
+
+#include <stdio.h>
+
+/* Starts as {0}. Close it whatever happens. */
+typedef struct {
+    bool regression;
+    const char *path;
+    passel_machine *machine; /* of this process alone, also among ranks */
+    passel_data *data;
+    passel_scores scores; /* the latest */
+    double seconds;       /* spent on scoring */
+    passel_error failure; /* of scoring, for held_out_finish to report */
+} held_out;
+
+passel_status held_out_open(held_out *test, const char *path, int threads, passel_error *error);
+/* Whether `scores` are now this model's. */
+bool held_out_score(held_out *test, const passel_model *model);
+/* The trace's further columns, each after a comma. An undefined metric's is empty. */
+void held_out_put_header(const held_out *test, FILE *trace);
+void held_out_put_row(const held_out *test, bool scored, FILE *trace);
+/* Scores the final model, and warns of labels and features that it lacks. */
+passel_status held_out_finish(held_out *test, const passel_model *model, passel_scores *scores,
+                              passel_error *error);
+void held_out_close(held_out *test);
+
+#endif
