@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
-project(passel LANGUAGES C CXX)
+file(STRINGS include/passel.h version REGEX "#define PASSEL_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(passel VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Certified sparse linear models on every core")
 
 option(PASSEL_WERROR "Treat warnings in the source as errors" OFF)
 set(PASSEL_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
@@ -13,6 +16,8 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+# What is installed keeps the path of the OpenBLAS that it was linked to: see Dependencies.cmake.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Dependencies.cmake)
 
@@ -30,6 +35,7 @@ set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|mpi)/[^/]*$")
 add_library(passel STATIC ${library_sources})
+add_library(passel::passel ALIAS passel)
 target_include_directories(passel PUBLIC include PRIVATE src)
 target_link_libraries(passel PRIVATE passel_dependencies)
 # Compensated sums need each operation rounded as written, so fusing is asked for by name.
@@ -59,7 +65,13 @@ add_executable(passel_command src/cli/main.c)
 set_target_properties(passel_command PROPERTIES OUTPUT_NAME passel)
 target_link_libraries(passel_command PRIVATE passel_cli)
 
-include(cmake/Mpi.cmake)
+if(NOT SKBUILD)
+  include(cmake/Mpi.cmake)
+endif()
+if(NOT PASSEL_SANITIZE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(cmake/Python.cmake)
+  include(cmake/Install.cmake)
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

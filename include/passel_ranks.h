@@ -12,6 +12,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 enum { PASSEL_ANY_RANK = -1 };
 
@@ -61,6 +62,7 @@ passel_status passel_machine_join(const passel_transport *transport, const char 
 passel_status passel_machine_agree(const passel_machine *machine, passel_status status,
                                    passel_error *error);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
