@@ -1,0 +1,68 @@
+/* Machines and data. */
+#include "binding.h"
+
+#include <omp.h>
+
+BINDING(open_machine) {
+    const char *xml_path = NULL;
+    int workers = 0, most_threads = 0;
+    if (!PyArg_ParseTuple(arguments, "ii|y", &workers, &most_threads, &xml_path))
+        return NULL;
+    passel_error error;
+    passel_machine *machine = NULL;
+    if (WITHOUT_GIL(passel_machine_open(xml_path, workers, &machine, &error)))
+        return raise_error(&error);
+    passel_machine_limit_threads(machine, most_threads);
+    workers = passel_machine_layout(machine)->worker_count;
+    return Py_BuildValue("Ni", wrap(MACHINE, machine, NULL), workers);
+}
+
+/* What threadpoolctl, joblib and OMP_NUM_THREADS set. */
+BINDING(thread_limit) {
+    return PyArg_ParseTuple(arguments, "") ? PyLong_FromLong(omp_get_max_threads()) : NULL;
+}
+
+BINDING(data_from_matrix) {
+    passel_machine *machine = NULL;
+    passel_matrix matrix;
+    passel_array labels;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_machine, &machine, to_matrix, &matrix, to_doubles,
+                          &labels) ||
+        !has_count(labels, matrix.rows, "labels"))
+        return NULL;
+    passel_error error;
+    passel_data *data = NULL;
+    if (WITHOUT_GIL(passel_data_from_matrix(machine, &matrix, labels.items, &data, &error)))
+        return raise_error(&error);
+    return wrap(DATA, data, arguments);
+}
+
+BINDING(read_data) {
+    passel_machine *machine = NULL;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&y", to_machine, &machine, &path))
+        return NULL;
+    passel_error error;
+    passel_data *data = NULL;
+    if (WITHOUT_GIL(passel_data_read(machine, path, &data, &error)))
+        return raise_error(&error);
+    passel_shape shape = passel_data_shape(data);
+    int64_t largest_index = passel_data_indices(data).largest;
+    return Py_BuildValue("Nlll", wrap(DATA, data, NULL), shape.rows, shape.nonzeros, largest_index);
+}
+
+BINDING(data_to_matrix) {
+    passel_machine *machine = NULL;
+    passel_data *data = NULL;
+    int64_t first_index = 0;
+    passel_matrix matrix;
+    passel_array labels;
+    if (!PyArg_ParseTuple(arguments, "O&O&lO&O&", to_machine, &machine, to_data, &data,
+                          &first_index, to_matrix, &matrix, to_doubles, &labels) ||
+        !has_count(labels, matrix.rows, "labels"))
+        return NULL;
+    passel_error error;
+    return none_or_error(WITHOUT_GIL(passel_data_to_matrix(machine, data, first_index, &matrix,
+                                                           (double *)labels.items, &error)),
+                         &error);
+}

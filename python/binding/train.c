@@ -1,0 +1,93 @@
+/* Training, and its calls back into Python. */
+#include "binding.h"
+
+#include "base/clock.h"
+
+/* A look for signals takes the GIL, for which a busy thread makes us wait 5 ms. */
+static const double SECONDS_BETWEEN_LOOKS = 0.1;
+
+typedef struct {
+    PyObject *on_progress, *on_fit; /* the first may be None */
+    double next_look;               /* for signals */
+    bool failed;                    /* a signal's handler or a callback has raised */
+} listener;
+
+static bool should_stop(void *context) {
+    listener *python = context;
+    if (!python->failed && clock_seconds() >= python->next_look) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        python->failed = PyErr_CheckSignals() != 0;
+        PyGILState_Release(state);
+        python->next_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
+    }
+    return python->failed;
+}
+
+static void on_progress(const passel_progress *progress, void *context) {
+    listener *python = context;
+    if (python->failed)
+        return;
+    PyGILState_STATE state = PyGILState_Ensure();
+    // clang-format off
+    PyObject *result = PyObject_CallFunction(python->on_progress, "({sd sd sd sd sl sl sd})",
+                                             "seconds", progress->seconds,
+                                             "passes", progress->passes,
+                                             "objective", progress->objective,
+                                             "gap", progress->gap,
+                                             "exchanged_bytes", progress->traffic.exchanged_bytes,
+                                             "epoch", progress->epoch,
+                                             "label", progress->label);
+    // clang-format on
+    python->failed = !result;
+    Py_XDECREF(result);
+    PyGILState_Release(state);
+}
+
+static void listener_attach(listener *python, passel_options *options) {
+    python->next_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
+    options->should_stop = should_stop;
+    options->on_progress = python->on_progress == Py_None ? NULL : on_progress;
+    options->progress_context = python;
+}
+
+static PyObject *report_to_dict(const passel_report *report) {
+    // clang-format off
+    return Py_BuildValue("{sd sd sO sl sd sd si si sz sz sz sz sz sl}",
+                         "objective", report->objective,
+                         "gap", report->gap,
+                         "converged", report->outcome == PASSEL_CONVERGED ? Py_True : Py_False,
+                         "epochs", report->epochs,
+                         "passes", report->passes,
+                         "fit_seconds", report->seconds,
+                         "threads", report->threads,
+                         "replicas", report->replicas,
+                         "method", report->method,
+                         "rule", report->rule,
+                         "schedule", report->schedule,
+                         "exchange", report->exchange,
+                         "kernels", report->kernels,
+                         "exchanged_bytes", report->traffic.exchanged_bytes);
+    // clang-format on
+}
+
+BINDING(train) {
+    passel_machine *machine = NULL;
+    passel_data *data = NULL;
+    passel_options options;
+    listener python = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O", to_machine, &machine, to_data, &data, to_options,
+                          &options, &python.on_progress))
+        return NULL;
+    listener_attach(&python, &options);
+    passel_error error;
+    passel_model *model = NULL;
+    passel_report report;
+    passel_status status =
+        WITHOUT_GIL(passel_train(machine, data, &options, &model, &report, &error));
+    if (python.failed) {
+        passel_model_free(model);
+        return NULL;
+    }
+    return status ? raise_error(&error)
+                  : Py_BuildValue("NN", wrap(MODEL, model, NULL), report_to_dict(&report));
+}
