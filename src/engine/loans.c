@@ -4,7 +4,7 @@
 #include "engine/deal.h"
 
 /* Many stripes keep a loan like its shard where the rows are sorted. */
-enum { STRIPES = 32, LEAST_PITCH = 16, LENT_ONE_IN = 4 };
+enum { STRIPES = 32, LEAST_PITCH = 16, LENT_ONE_IN = 3 };
 /* The kernels read a vector's width beyond a row. */
 enum { SLACK = 16 };
 

@@ -1,6 +1,6 @@
 /* Lending rows between ranks, without which the dual rule stalls: see deal.h.
  *
- * A quarter of a rank's rows, in stripes, are copied to the other ranks once. Every second epoch
+ * A third of a rank's rows, in stripes, are copied to the other ranks once. Every second epoch
  * each two ranks work on each other's stripes in place of their own, and only the rows' duals
  * travel. Those rows carry off what the ranks' other rows disagree on. */
 #ifndef PASSEL_ENGINE_LOANS_H

@@ -226,6 +226,8 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
         weights.sum[MOMENTUM_LAG] /= plan_all_agents(run->setting.seating);
     review_cold_caution(run, rows.sum[ASCENT_GAPS]);
     *outcome = steering_review(&run->helm, &rows, &weights);
+    /* No row's gap shows what the ranks disagree on, and a certificate costs them more. */
+    outcome->gap *= task->ranks ? 1.5 : 1;
     if (run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&
         outcome->gap < run->gap_at_repair / 30) {
         repair(run);

@@ -4,7 +4,13 @@
 
 const char *const ALL_REDUCE_NAMES[ALL_REDUCE_COUNT] = {"auto", "dense", "ring", "psr"};
 
-enum { MARKS = 16, SURVEY_STRETCH = 256, DENSITY_PROBES = 512, SHORT_BYTES = 4096 };
+enum {
+    MARKS = 16,
+    SURVEY_STRETCH = 256,
+    DENSITY_PROBES = 512,
+    SHORT_BYTES = 4096,
+    LONG_BLOCK_BYTES = 32768
+};
 
 /* Above these mean densities the dense sum is the quicker. Within a host a copy costs less than
  * looking for the zeros. */
@@ -23,6 +29,7 @@ typedef struct {
     int own; /* this rank's place in the group */
     number_array array;
     parcel *parcels; /* by member */
+    bool plain;      /* the blocks go as they are, without a look for zeros */
 } reduction;
 
 static int rank_of(const reduction *job, int member) {
@@ -39,9 +46,10 @@ static number_array block_of(const reduction *job, int member) {
 }
 
 static packet pack_block(const reduction *job, int member) {
+    number_array block = block_of(job, member);
     char *room = job->ranks->outgoing.data;
-    return packet_of(block_of(job, member),
-                     room + job->parcels[member].block.begin * job->array.kind);
+    return job->plain ? (packet){block.values, array_bytes(block)}
+                      : packet_of(block, room + job->parcels[member].block.begin * block.kind);
 }
 
 static int64_t size_from(const reduction *job, int member) {
@@ -162,7 +170,7 @@ static void balance_blocks(const reduction *job) {
     }
 }
 
-static void reduce_by_owners(const reduction *job) {
+static all_reduce_kind reduce_by_owners(const reduction *job) {
     int members = job->group.count;
     balance_blocks(job);
     for (int distance = 1; distance < members; distance++)
@@ -173,10 +181,11 @@ static void reduce_by_owners(const reduction *job) {
     send_to_all(job, pack_block(job, job->own), true);
     for (int distance = 1; distance < members; distance++)
         packet_copy(job->parcels[further(job, distance)].in, block_of(job, further(job, distance)));
+    return ALL_REDUCE_PSR;
 }
 
 /* In the first lap a block gathers terms, and in the second its sum goes round. */
-static void reduce_round_ring(const reduction *job) {
+static all_reduce_kind reduce_round_ring(const reduction *job) {
     rank_set *ranks = job->ranks;
     int members = job->group.count, before = further(job, -1);
     for (int member = 0; member < members; member++)
@@ -192,14 +201,16 @@ static void reduce_round_ring(const reduction *job) {
         (hop < members - 1 ? packet_add : packet_copy)(
             (packet){room, size}, block_of(job, further(job, -((hop + 1) % members))));
     }
+    return ALL_REDUCE_RING;
 }
 
 /* The transport does not tell what it sent. No method can do with less than this, on average. */
-static void reduce_densely(const reduction *job) {
+static all_reduce_kind reduce_densely(const reduction *job) {
     rank_set *ranks = job->ranks;
     ranks->transport.sum(ranks->transport.context, job->array.values, job->array.count,
                          (int)job->array.kind);
     ranks->sent_bytes += 2 * array_bytes(job->array) * (job->group.count - 1) / job->group.count;
+    return ALL_REDUCE_DENSE;
 }
 
 static reduction start_reduction(rank_set *ranks, rank_group group, number_array array) {
@@ -212,26 +223,27 @@ static reduction start_reduction(rank_set *ranks, rank_group group, number_array
     return job;
 }
 
+/* Leaves every member's survey in its parcel, and returns their mean density. */
+static double share_surveys(const reduction *job, const survey *own) {
+    send_to_all(job, (packet){own, sizeof *own}, false);
+    return nonzeros_before(job, job->array.count) / (double)job->array.count / job->group.count;
+}
+
 all_reduce_kind all_reduce(rank_set *ranks, rank_group group, all_reduce_kind kind,
                            number_array array) {
     if (!ranks || group.count == 1 || array.count == 0)
         return kind;
     reduction job = start_reduction(ranks, group, array);
+    bool choosing = kind == ALL_REDUCE_AUTO, near = ranks_on_one_host(ranks);
     bool may_be_dense = job.group.count == ranks_count(ranks) && array.kind != NUMBER_COMPENSATED;
-    if (kind == ALL_REDUCE_RING) {
-        reduce_round_ring(&job);
-        return kind;
-    }
-    bool choosing = kind == ALL_REDUCE_AUTO && may_be_dense;
-    bool dense =
-        choosing ? array_bytes(array) <= SHORT_BYTES : kind == ALL_REDUCE_DENSE && may_be_dense;
-    double limit = choosing && ranks_on_one_host(ranks) ? DENSE_ON_ONE_HOST : DENSE_BETWEEN_HOSTS;
-    survey own = dense ? (survey){0} : survey_array(array, limit);
-    if (!dense) {
-        send_to_all(&job, (packet){&own, sizeof own}, false);
-        dense = choosing &&
-                nonzeros_before(&job, array.count) > limit * (double)array.count * job.group.count;
-    }
-    (dense ? reduce_densely : reduce_by_owners)(&job);
-    return dense ? ALL_REDUCE_DENSE : ALL_REDUCE_PSR;
+    if (kind == ALL_REDUCE_RING)
+        return reduce_round_ring(&job);
+    if (may_be_dense && (choosing ? array_bytes(array) <= SHORT_BYTES : kind == ALL_REDUCE_DENSE))
+        return reduce_densely(&job);
+    double limit = choosing && near ? DENSE_ON_ONE_HOST : DENSE_BETWEEN_HOSTS;
+    survey own = survey_array(array, limit);
+    job.plain = share_surveys(&job, &own) > limit && choosing;
+    /* Within a host, plain blocks spare the copies that MPI makes for a long sum. */
+    bool direct = near && array_bytes(array) / job.group.count >= LONG_BLOCK_BYTES;
+    return job.plain && may_be_dense && !direct ? reduce_densely(&job) : reduce_by_owners(&job);
 }
