@@ -4,6 +4,7 @@
 #include "engine/classes.h"
 #include "engine/driver.h"
 #include "engine/initial.h"
+#include "engine/merged_rows.h"
 #include "engine/presets.h"
 #include "engine/row_weights.h"
 #include "io/label_order.h"
@@ -118,6 +119,11 @@ static passel_status prepare_rows(const drive *job, passel_data *data, passel_mo
         return error->status;
     if (job->options->shard_by_label)
         *data = data_by_label(task->workers, data, labels, count, weights, &task->memory);
+    if (!task->ranks && merged_rows_suit(data, job->options)) {
+        merge_rows(data, &weights, &task->memory);
+        task->row_weight = weights;
+        task->kernels = is_auto(job->options->kernels) ? kernels_best(true) : task->kernels;
+    }
     return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
