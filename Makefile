@@ -32,7 +32,7 @@ PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
 SHARED_PATH = $(if $(SHARED),$(shell realpath "$(SHARED)"))
 CONFIGURE = cmake --log-level=WARNING -DPASSEL_WERROR=$(WERROR) -DPASSEL_SHARED="$(SHARED_PATH)"
 CTEST = ctest --output-on-failure --no-tests=error --timeout 600 --parallel $(JOBS)
-C_FILES = $(shell find include src tests -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
+C_FILES = $(shell find include src tests bench -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:

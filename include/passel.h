@@ -92,9 +92,12 @@ typedef struct {
 /* Reads labelled LIBSVM text, plain or compressed, from a file or a pipe. */
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error);
-/* Reads the files that a list names, one on each line, as one set of rows. */
+/* Reads the files that a list names, one on each line, as one set of rows. `vet`, unless NULL, sees
+ * each path before any file is read, and may refuse it. */
+typedef passel_status passel_path_check(const char *path, void *context, passel_error *error);
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
-                                    passel_data **data, passel_error *error);
+                                    passel_path_check *vet, void *context, passel_data **data,
+                                    passel_error *error);
 passel_shape passel_data_shape(const passel_data *data);
 void passel_data_free(passel_data *data);
 /* Reads one weight a line, for passel_options.row_weights. Release `weights` with free. */

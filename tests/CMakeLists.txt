@@ -23,6 +23,10 @@ target_link_libraries(numa_placement PRIVATE passel passel_dependencies)
 target_link_options(numa_placement PRIVATE
                     LINKER:--wrap=team_run,--wrap=problem_start,--wrap=replicas_start)
 
+if(TARGET passel_mpi)
+  add_subdirectory(mpi)
+endif()
+
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 if(NOT CRITERION_FOUND)
   message(STATUS "Criterion is not installed, so its tests are left out")

@@ -64,6 +64,13 @@ void objective_apply(const objective_request *request, passel_options *options) 
     options->row_weights = request->row_weights;
 }
 
+static passel_status spare_listed(const char *path, void *context, passel_error *error) {
+    const objective_request *request = context;
+    return cli_refuse_overwrite(request->outputs[0], path, error)
+               ? error->status
+               : cli_refuse_overwrite(request->outputs[1], path, error);
+}
+
 /* The weights go first, so that a fault in them does not wait for a long read. */
 passel_status objective_read_data(objective_request *request, const passel_machine *machine,
                                   const char *path, passel_data **data, passel_error *error) {
@@ -73,7 +80,8 @@ passel_status objective_read_data(objective_request *request, const passel_machi
         weights_path ? passel_row_weights_read(weights_path, &request->row_weights, &count, error)
                      : PASSEL_OK;
     if (passel_machine_agree(machine, status, error) ||
-        (request->listed ? passel_data_read_list : passel_data_read)(machine, path, data, error))
+        (request->listed ? passel_data_read_list(machine, path, spare_listed, request, data, error)
+                         : passel_data_read(machine, path, data, error)))
         return error->status;
     return cli_check_row_count(weights_path, "weight", count, path, *data, error);
 }

@@ -11,7 +11,8 @@ typedef struct {
     bool no_intercept, balanced, listed;
     passel_class_weight *class_weights;
     int64_t class_weight_count;
-    double *row_weights; /* once the data is read */
+    double *row_weights;    /* once the data is read */
+    const char *outputs[2]; /* NULL, or files that the list must not name */
 } objective_request;
 
 cli_rows objective_rows(objective_request *request);

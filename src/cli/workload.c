@@ -85,6 +85,10 @@ passel_status workload_open(workload *work, train_request *request, passel_error
 
 passel_status workload_read(workload *work, train_request *request, passel_error *error) {
     double start = cli_seconds();
+    if (train_leads(request)) {
+        request->objective.outputs[0] = request->model;
+        request->objective.outputs[1] = request->trace;
+    }
     if (objective_read_data(&request->objective, work->machine, request->data, &work->data, error))
         return error->status;
     work->read_seconds = cli_seconds() - start;

@@ -141,21 +141,40 @@ static passel_status finish(void *context, passel_error *error) {
     return PASSEL_OK;
 }
 
-static passel_status scan_listed(const assembly *job, const char *path, row_consumer *consumer,
+/* Where the rows come from: `opened`, or else the file at `path`, or the files that it lists. */
+typedef struct {
+    const char *path;
+    bool listed;
+    source *opened;
+    passel_path_check *vet;
+    void *vet_context;
+} origin;
+
+static passel_status check_list(const assembly *job, origin from, const file_list *list, span own,
+                                passel_error *error) {
+    if (ranks_differ(job->ranks, (uint64_t)list->count))
+        return FAIL(error, PASSEL_BAD_DATA, "%s: the ranks see lists of different lengths",
+                    job->data->name);
+    const listed_file *files = list->entries.data;
+    for (int64_t k = 0; k < list->count; k++) {
+        if (from.vet && from.vet(files[k].path, from.vet_context, error))
+            return error->status;
+        if (k >= own.begin && k < own.end && access(files[k].path, R_OK) != 0)
+            return FAIL_AT(error, job->data->name, files[k].line, "cannot read %.300s: %s",
+                           files[k].path, strerror(errno));
+    }
+    return PASSEL_OK;
+}
+
+static passel_status scan_listed(const assembly *job, origin from, row_consumer *consumer,
                                  passel_error *error) {
     file_list list = {0};
     passel_status status =
-        ranks_share_failure(job->ranks, file_list_read(path, &list, error), error);
-    if (!status && ranks_differ(job->ranks, (uint64_t)list.count))
-        status = FAIL(error, PASSEL_BAD_DATA, "%s: the ranks see lists of different lengths",
-                      job->data->name);
+        ranks_share_failure(job->ranks, file_list_read(from.path, &list, error), error);
     const listed_file *files = list.entries.data;
     span own = span_part((span){0, list.count}, ranks_own(job->ranks), ranks_count(job->ranks));
-    for (int64_t k = own.begin; k < own.end && !status; k++)
-        if (access(files[k].path, R_OK) != 0)
-            status = FAIL_AT(error, job->data->name, files[k].line, "cannot read %.300s: %s",
-                             files[k].path, strerror(errno));
-    status = ranks_share_failure(job->ranks, status, error);
+    if (!status)
+        status = ranks_share_failure(job->ranks, check_list(job, from, &list, own, error), error);
     consumer->rows_optional = true;
     for (int64_t k = own.begin; k < own.end && !status; k++)
         status = scan_file(job->workers, files[k].path, consumer, error);
@@ -166,18 +185,11 @@ static passel_status scan_listed(const assembly *job, const char *path, row_cons
     return status;
 }
 
-/* Where the rows come from: `opened`, or else the file at `path`, or the files that it lists. */
-typedef struct {
-    const char *path;
-    bool listed;
-    source *opened;
-} origin;
-
 static passel_status scan_origin(const assembly *job, origin from, row_consumer *consumer,
                                  passel_error *error) {
     if (from.opened)
         return scan_source(job->workers, from.opened, consumer, error);
-    return from.listed ? scan_listed(job, from.path, consumer, error)
+    return from.listed ? scan_listed(job, from, consumer, error)
                        : scan_file(job->workers, from.path, consumer, error);
 }
 
@@ -231,8 +243,10 @@ passel_status passel_data_read(const passel_machine *machine, const char *path, 
 }
 
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
-                                    passel_data **data, passel_error *error) {
-    return read_on(machine, (origin){list_path, .listed = true}, data, error);
+                                    passel_path_check *vet, void *context, passel_data **data,
+                                    passel_error *error) {
+    return read_on(machine, (origin){list_path, .listed = true, .vet = vet, .vet_context = context},
+                   data, error);
 }
 
 passel_status data_read_opened(const passel_machine *machine, source *input, passel_data **data,

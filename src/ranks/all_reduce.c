@@ -6,15 +6,15 @@ const char *const ALL_REDUCE_NAMES[ALL_REDUCE_COUNT] = {"auto", "dense", "ring",
 
 enum {
     MARKS = 16,
-    SURVEY_STRETCH = 256,
-    DENSITY_PROBES = 512,
+    SURVEY_STRETCHES = 256,
+    DENSITY_PROBES = 1024,
     SHORT_BYTES = 4096,
     LONG_BLOCK_BYTES = 32768
 };
 
 /* Above these mean densities the dense sum is the quicker. Within a host a copy costs less than
  * looking for the zeros. */
-static const double DENSE_ON_ONE_HOST = 0.02, DENSE_BETWEEN_HOSTS = 0.6;
+static const double DENSE_ON_ONE_HOST = 0.005, DENSE_BETWEEN_HOSTS = 0.4;
 
 /* What passes between this rank and one member. */
 typedef struct {
@@ -116,20 +116,37 @@ static double probed_density(number_array array) {
     return (double)found / DENSITY_PROBES;
 }
 
-/* A vector that looks denser than `limit` is not read through, and counts as evenly filled. */
-static survey survey_array(number_array array, double limit) {
-    double density = probed_density(array);
-    bool even = density > limit;
-    survey made = {even ? (uint32_t)(density * (double)array.count)
-                        : (uint32_t)array_nonzeros(array)};
-    int64_t end = 0, seen = 0;
-    for (int mark = 0; mark < MARKS; mark++) {
-        for (int64_t next; !even && seen * MARKS < (int64_t)made.nonzeros * (mark + 1);
-             end = next) {
-            next = min_of(end + min_of(SURVEY_STRETCH, 1 + made.nonzeros / MARKS / 4), array.count);
-            seen += array_nonzeros(array_slice(array, (span){end, next}));
-        }
-        made.marks[mark] = (uint32_t)(even ? array.count * (mark + 1) / MARKS : end);
+static survey survey_as_even(number_array array, double density) {
+    survey made = {(uint32_t)(density * (double)array.count)};
+    for (int mark = 0; mark < MARKS; mark++)
+        made.marks[mark] = (uint32_t)span_part((span){0, array.count}, mark, MARKS).end;
+    return made;
+}
+
+/* Where the stretch's `wanted`th nonzero ends. */
+static int64_t find_mark(number_array array, span stretch, int64_t wanted) {
+    while (span_size(stretch) > 1) {
+        span half = span_part(stretch, 0, 2);
+        int64_t found = array_nonzeros(array_slice(array, half));
+        stretch = found >= wanted ? half : (span){half.end, stretch.end};
+        wanted -= found >= wanted ? 0 : found;
+    }
+    return stretch.end;
+}
+
+static survey survey_closely(number_array array) {
+    const span whole = {0, array.count};
+    int64_t before[SURVEY_STRETCHES + 1] = {0};
+    for (int k = 0; k < SURVEY_STRETCHES; k++)
+        before[k + 1] =
+            before[k] + array_nonzeros(array_slice(array, span_part(whole, k, SURVEY_STRETCHES)));
+    survey made = {(uint32_t)before[SURVEY_STRETCHES]};
+    for (int mark = 0, k = 0; mark < MARKS; mark++) {
+        int64_t wanted = ((int64_t)made.nonzeros * (mark + 1) + MARKS - 1) / MARKS;
+        while (before[k + 1] < wanted)
+            k++;
+        made.marks[mark] =
+            (uint32_t)find_mark(array, span_part(whole, k, SURVEY_STRETCHES), wanted - before[k]);
     }
     return made;
 }
@@ -229,21 +246,38 @@ static double share_surveys(const reduction *job, const survey *own) {
     return nonzeros_before(job, job->array.count) / (double)job->array.count / job->group.count;
 }
 
+static bool may_be_dense(const reduction *job) {
+    return job->group.count == ranks_count(job->ranks) && job->array.kind != NUMBER_COMPENSATED;
+}
+
+static all_reduce_kind reduce_by_density(reduction *job) {
+    number_array array = job->array;
+    if (may_be_dense(job) && array_bytes(array) <= SHORT_BYTES)
+        return reduce_densely(job);
+    /* Two members send the same wherever the cut is, so they need no closer look than probes. */
+    bool near = ranks_on_one_host(job->ranks), pair = job->group.count == 2;
+    double limit = near ? DENSE_ON_ONE_HOST : DENSE_BETWEEN_HOSTS, density = probed_density(array);
+    survey own = density > limit || pair ? survey_as_even(array, density) : survey_closely(array);
+    job->plain = share_surveys(job, &own) > limit;
+    if (!job->plain)
+        return pair ? reduce_round_ring(job) : reduce_by_owners(job);
+    /* Within a host, plain blocks spare the copies that MPI makes for a long sum. */
+    bool direct = near && array_bytes(array) / job->group.count >= LONG_BLOCK_BYTES;
+    return may_be_dense(job) && !direct ? reduce_densely(job) : reduce_by_owners(job);
+}
+
 all_reduce_kind all_reduce(rank_set *ranks, rank_group group, all_reduce_kind kind,
                            number_array array) {
     if (!ranks || group.count == 1 || array.count == 0)
         return kind;
     reduction job = start_reduction(ranks, group, array);
-    bool choosing = kind == ALL_REDUCE_AUTO, near = ranks_on_one_host(ranks);
-    bool may_be_dense = job.group.count == ranks_count(ranks) && array.kind != NUMBER_COMPENSATED;
+    if (kind == ALL_REDUCE_AUTO)
+        return reduce_by_density(&job);
     if (kind == ALL_REDUCE_RING)
         return reduce_round_ring(&job);
-    if (may_be_dense && (choosing ? array_bytes(array) <= SHORT_BYTES : kind == ALL_REDUCE_DENSE))
+    if (kind == ALL_REDUCE_DENSE && may_be_dense(&job))
         return reduce_densely(&job);
-    double limit = choosing && near ? DENSE_ON_ONE_HOST : DENSE_BETWEEN_HOSTS;
-    survey own = survey_array(array, limit);
-    job.plain = share_surveys(&job, &own) > limit && choosing;
-    /* Within a host, plain blocks spare the copies that MPI makes for a long sum. */
-    bool direct = near && array_bytes(array) / job.group.count >= LONG_BLOCK_BYTES;
-    return job.plain && may_be_dense && !direct ? reduce_densely(&job) : reduce_by_owners(&job);
+    survey own = survey_closely(array);
+    share_surveys(&job, &own);
+    return reduce_by_owners(&job);
 }

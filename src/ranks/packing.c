@@ -46,14 +46,25 @@ static int64_t bitmap_words(int64_t count) {
     return (count + WORD_BITS - 1) / WORD_BITS;
 }
 
+/* A bit for each nonzero among the first WORD_BITS. The product gathers eight flags in a byte. */
+SPECIALISED uint32_t word_of(number_kind kind, const char *values, int64_t count) {
+    uint8_t flags[WORD_BITS] = {0};
+    for (int64_t bit = 0; count >= WORD_BITS && bit < WORD_BITS; bit++)
+        flags[bit] = is_nonzero(kind, values + bit * kind);
+    for (int64_t bit = 0; count < WORD_BITS && bit < count; bit++)
+        flags[bit] = is_nonzero(kind, values + bit * kind);
+    uint64_t eights[WORD_BITS / 8];
+    memcpy(eights, flags, sizeof flags);
+    uint32_t word = 0;
+    for (int k = 0; k < WORD_BITS / 8; k++)
+        word |= (uint32_t)(eights[k] * 0x0102040810204080U >> 56) << 8 * k;
+    return word;
+}
+
 SPECIALISED void pack(number_kind kind, number_array array, int form, char *out, uint32_t *where) {
     for (int64_t first = 0; first < array.count; first += WORD_BITS) {
         const char *values = (const char *)array.values + first * kind;
-        int64_t count = min_of(WORD_BITS, array.count - first);
-        uint32_t word = 0;
-        if (form == FORM_BITMAP || count_nonzeros(kind, values, count) > 0)
-            for (int64_t bit = 0; bit < count; bit++)
-                word |= (uint32_t)is_nonzero(kind, values + bit * kind) << bit;
+        uint32_t word = word_of(kind, values, array.count - first);
         if (form == FORM_BITMAP)
             *where++ = word;
         for (; word; word &= word - 1, out += kind) {
