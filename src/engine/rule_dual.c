@@ -75,6 +75,7 @@ static tally update_rows(dual_run *run) {
     int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
     run->ascent.reach = task->c / run->helm.momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * seating->rank_count * run->helm.softness;
+    run->ascent.step_caution = 1 / run->helm.momentum.relaxation;
     run->ascent.drift = run->helm.drift;
     run->ascent.negligible_gap = run->helm.negligible_gap;
     tally all = {0};

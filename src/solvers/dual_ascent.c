@@ -111,7 +111,8 @@ ascend_row(const ascent_epoch *epoch, float *view, int64_t i, bool logistic, tal
     double intercept = epoch->intercept + epoch->intercept_reach * found->sum[ASCENT_IMBALANCE];
     double margin = row_margin(&task->losses, i, read.product + intercept);
     double dual = row_plain_dual(&task->losses, i, task->dual[i]);
-    double stiffness = weight * (epoch->reach * read.squared_norm + epoch->intercept_reach);
+    double stiffness =
+        weight * epoch->step_caution * (epoch->reach * read.squared_norm + epoch->intercept_reach);
     row_step step = logistic ? logistic_step(epoch, i, dual, margin, stiffness, weight)
                              : quadratic_step(epoch, i, dual, margin, stiffness, weight);
     if (step.dual != dual) {

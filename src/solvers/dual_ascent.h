@@ -14,6 +14,7 @@ typedef struct {
     uint8_t *rest; /* the epochs for which a row is passed over; the logistic loss has none */
     double drift;  /* how far a margin may move in an epoch */
     double reach, intercept_reach, intercept;
+    double step_caution;   /* scales the stiffness that a step reckons with */
     double negligible_gap; /* a row nearer its optimum than this is not updated */
     double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
     dot_float_kernel *dot;

@@ -2,18 +2,27 @@
 
 #include <math.h>
 
-double momentum_strength(double stiffness) {
+#define LEAST_BALANCE 0.3
+
+/* The curvature of all the movers is due only along what their rows share. Along the rest a step is
+ * that many times too short, and any relaxation below 2 still ascends. */
+static double relaxation_for(int movers) {
+    return fmin(1.95, pow(movers, 0.3));
+}
+
+/* For rows of this stiffness, C * movers * curvature * |x|^2. */
+static double strength_for(double stiffness, double relaxation) {
     /* Less than this does not repay the longer merge. */
-    return stiffness > 0.6 ? 1 + 0.6 * stiffness : 1;
+    return stiffness > 0.6 ? 1 + 0.6 * stiffness / pow(relaxation, 0.7) : 1;
 }
 
 momentum_control momentum_start(double stiffness, int movers, bool kinked) {
-    double strength = momentum_strength(stiffness);
+    double relaxation = relaxation_for(movers), strength = strength_for(stiffness, relaxation);
     return (momentum_control){.step = {strength, strength, 0},
+                              .relaxation = relaxation,
                               .stiffness = stiffness,
                               .balance = 1,
                               .most_balance = 3,
-                              .least_balance = fmin(1, fmax(0.3, 0.15 * sqrt(movers))),
                               .damping = 1,
                               .most_inertia = kinked ? 0.25 : 1,
                               .best_gap = INFINITY};
@@ -25,8 +34,9 @@ void momentum_plan(momentum_control *control, double stiffness) {
     control->stiffness =
         pow(control->stiffness, 1 - smoothing) * pow(fmax(stiffness, 1e-3), smoothing);
     step->strength = step->next_strength;
-    step->next_strength = momentum_strength(control->stiffness * control->balance);
-    double friction = 2 * control->damping / (sqrt(step->next_strength) + 1);
+    step->next_strength = strength_for(control->stiffness * control->balance, control->relaxation);
+    double friction =
+        2 * control->damping * pow(control->relaxation, 0.2) / (sqrt(step->next_strength) + 1);
     step->inertia = step->strength > 1 && !control->restart
                         ? clamped(1 - friction, 0, control->most_inertia)
                         : 0;
@@ -37,8 +47,8 @@ void momentum_observe(momentum_control *control, double row_gaps, double lag, do
         return;
     /* More strength makes the rows' steps easier, and the centre slower to follow. */
     double ratio = fmin(10, fmax(0.1, 0.7 * row_gaps / lag));
-    control->balance = fmin(control->most_balance,
-                            fmax(control->least_balance, control->balance * pow(ratio, 0.08)));
+    control->balance =
+        fmin(control->most_balance, fmax(LEAST_BALANCE, control->balance * pow(ratio, 0.08)));
     /* A few rows far stiffer than the rest answer the momentum late, and set it swinging. */
     bool swinging = row_gaps + lag > 1.5 * control->best_gap;
     control->damping = swinging ? 1.5 * control->damping : fmax(1, 0.98 * control->damping);
@@ -50,7 +60,8 @@ void momentum_observe(momentum_control *control, double row_gaps, double lag, do
 void momentum_back_off(momentum_control *control) {
     double undamped = 1 - 2 / (sqrt(control->step.strength) + 1);
     control->most_inertia = 0.6 * fmin(control->most_inertia, undamped);
-    control->most_balance = fmax(0.3, 0.6 * control->most_balance);
+    control->most_balance = fmax(LEAST_BALANCE, 0.6 * control->most_balance);
+    control->relaxation = (1 + control->relaxation) / 2;
 }
 
 float sum_of_squares(int64_t count, const float *weights) {

@@ -12,16 +12,13 @@ typedef struct {
     double inertia;                 /* the share of the last change to go on by */
 } momentum_step;
 
-/* The strength for rows of this stiffness, C * replicas * a(1 - a) * |x|^2. */
-double momentum_strength(double stiffness);
-
 /* Sets the momentum from what the epochs show. */
 typedef struct {
     momentum_step step;
-    double stiffness;     /* smoothed over the epochs */
-    double balance;       /* scales the strength, to keep the two parts of the gap alike */
-    double least_balance; /* many movers slow the rows' steps, which shows as the centre's lag */
-    double damping;       /* at least 1; scales the inertia's distance from 1 */
+    double relaxation; /* from 1 to 2; divides the stiffness of a row's step */
+    double stiffness;  /* smoothed over the epochs */
+    double balance;    /* scales the strength, to keep the two parts of the gap alike */
+    double damping;    /* at least 1; scales the inertia's distance from 1 */
     double most_balance, most_inertia;
     double best_gap; /* since the last restart */
     bool restart;
