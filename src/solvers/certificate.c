@@ -104,6 +104,17 @@ static double slope_drift(const loss_shape *shape, loss_point point, double marg
     return shape->softness > 0 ? doubt / shape->softness : margin >= -doubt;
 }
 
+/* A logistic row's gap is the divergence of its dual from the one that suits its margin. The second
+ * derivative of that, 1 / (a (1 - a)), is convex, so it lies below its chord. Where the two duals
+ * are close that gives a tight bound without logarithms. */
+static double bound_row_gap(const loss_shape *shape, loss_point point, double loss, double margin,
+                            double dual) {
+    double distance = fabs(dual - point.dual);
+    if (shape->kind == LOSS_LOGISTIC && distance < 0.07 * point.curvature && dual < 1)
+        return distance * (distance / (3 * point.curvature) + distance / (6 * dual * (1 - dual)));
+    return fabs(loss + dual * margin - loss_entropy(shape, dual));
+}
+
 enum { LOSS, ROW_GAPS, MAGNITUDE, VISITS };
 
 static tally judge_rows(void *context, span part) {
@@ -121,14 +132,15 @@ static tally judge_rows(void *context, span part) {
         double dual =
             job->scale * row_plain_dual(&task->losses, i, task->dual[i] + task->dual_shift[i]);
         loss_point point = loss_at(shape, margin);
-        double loss = loss_value(point), entropy = loss_entropy(shape, dual);
+        double loss = loss_value(point), gap = bound_row_gap(shape, point, loss, margin, dual);
+        double entropy = fabs(loss + dual * margin) + gap; /* at least its size */
         losses = compensated_add(losses, (compensated){weight * loss, 0});
         /* The doubt counts twice: in the row's gap, and in the objective that is reported. */
         double slopes = fabs(point.dual - dual) + fabs(point.dual) +
                         2 * slope_drift(shape, point, margin, doubt);
-        found.sum[ROW_GAPS] += weight * (fabs(loss + dual * margin - entropy) + doubt * slopes);
+        found.sum[ROW_GAPS] += weight * (gap + doubt * slopes);
         double leverage = fabs(margin) + doubt + job->margin_scale;
-        found.sum[MAGNITUDE] += weight * (loss + fabs(dual) * leverage + 2 * fabs(entropy));
+        found.sum[MAGNITUDE] += weight * (loss + fabs(dual) * leverage + 2 * entropy);
     }
     found.sum[LOSS] = losses.sum;
     return found;
