@@ -48,7 +48,7 @@ static passel_status copy_labels(const double *labels, int64_t rows, passel_data
 }
 
 /* Moves the matrix's memory to the data, and drops the columns that have no entry. */
-static bool take_rows(const team *workers, held_matrix *matrix, int64_t largest_column,
+static bool take_rows(const team *workers, held_matrix *matrix, matrix_verdict verdict,
                       passel_data *data) {
     const passel_matrix view = matrix->view;
     const int64_t entries = matrix_entries(&view);
@@ -69,12 +69,13 @@ static bool take_rows(const team *workers, held_matrix *matrix, int64_t largest_
     index_list indices = {.low = view.inner.items,
                           .column = data->columns.data,
                           .count = entries,
-                          .largest = largest_column};
-    bool dense = (double)largest_column <= renumber_dense_limit((double)entries);
+                          .largest = verdict.largest_column,
+                          .origin = verdict.origin};
+    bool dense = (double)verdict.largest_column <= renumber_dense_limit((double)entries);
     data->features = (dense ? renumber_dense : renumber_sparse)(workers, &indices);
     if (!data->features)
         return false;
-    bool moved = data->features->count != largest_column + 1;
+    bool moved = data->features->count != verdict.largest_column + 1;
     data->rows = (sparse_rows){view.rows, data->features->count, data->starts.data,
                                moved ? indices.column : indices.low, view.values.items};
     return true;
@@ -94,7 +95,7 @@ static passel_status fill_data(void *context, passel_error *error) {
     passel_status status = copy_labels(job->labels, held.view.rows, job->data, error);
     if (!status)
         status = make_tidy(job->workers, &held, &verdict, error);
-    if (!status && !take_rows(job->workers, &held, verdict.largest_column, job->data))
+    if (!status && !take_rows(job->workers, &held, verdict, job->data))
         status = FAIL_NO_MEMORY(error);
     matrix_release(&held);
     return status;

@@ -4,29 +4,30 @@
 
 #include "base/arena.h"
 #include "base/numbers.h"
+#include "io/renumber.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-/* Entries between looks at what other workers found; they stay in the first-level cache. */
-enum { BLOCK = 2048, SMALLEST_PAGE = 4096 };
+/* The loops take short turns, so that the columns and the values stream from memory together. */
+enum { BLOCK = 128, SMALLEST_PAGE = 4096 };
 
 typedef struct {
     passel_matrix matrix;
     int worker_count;
+    passel_indices *ends; /* by worker: the least of its rows' first columns, and so on */
+    matrix_verdict verdict;
     int32_t *column; /* NULL to keep the matrix's own */
     float *value;    /* the same, or if there are only ones */
     atomic_bool has_values, untidy;
     _Atomic int64_t descents; /* less those at the start of a row */
-    int64_t *largest_columns; /* by worker */
 } narrowing;
 
 static span entries_of(const narrowing *job, int worker) {
     return span_part((span){0, matrix_entries(&job->matrix)}, worker, job->worker_count);
 }
 
-static void look_for_values(void *context, int worker) {
-    narrowing *job = context;
+static void look_for_values(narrowing *job, int worker) {
     const passel_array values = job->matrix.values;
     const span own = entries_of(job, worker);
     for (int64_t first = own.begin; first < own.end && !job->has_values; first += BLOCK) {
@@ -42,68 +43,88 @@ static void look_for_values(void *context, int worker) {
     }
 }
 
+/* In a row that ascends, the first and the last column bound the rest. */
+static void survey_part(void *context, int worker) {
+    narrowing *job = context;
+    const passel_array starts = job->matrix.outer, indices = job->matrix.inner;
+    const span rows = span_part((span){0, job->matrix.rows}, worker, job->worker_count);
+    passel_indices ends = {INT64_MAX, -1};
+    int64_t descents = 0;
+    for (int64_t i = rows.begin; i < rows.end; i++) {
+        const int64_t begin = array_index(starts, i), end = array_index(starts, i + 1);
+        if (begin == end)
+            continue;
+        descents += begin && array_index(indices, begin) <= array_index(indices, begin - 1);
+        ends.least = min_of(ends.least, array_index(indices, begin));
+        ends.largest = max_of(ends.largest, array_index(indices, end - 1));
+    }
+    job->ends[worker] = ends;
+    job->descents -= descents;
+    look_for_values(job, worker);
+}
+
+/* Negative for zero, by the first term, and for NaN or infinity, by the second. */
+static inline int32_t sign_of_fault(float value) {
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return ((bits & INT32_MAX) - 1) | (0x7f7fffff - (bits & INT32_MAX));
+}
+
 static bool narrow_values(const narrowing *job, span block) {
     const passel_array values = job->matrix.values;
     float *copy = job->value;
-    for (int64_t k = block.begin; copy && k < block.end; k++)
-        copy[k] = (float)array_value(values, k);
-    const float *value = copy ? copy : values.items;
-    /* A zero makes the first term negative, and NaN or infinity the second. */
     int32_t signs = 0;
     for (int64_t k = block.begin; k < block.end; k++) {
-        int32_t bits;
-        memcpy(&bits, value + k, sizeof bits);
-        signs |= ((bits & INT32_MAX) - 1) | (0x7f7fffff - (bits & INT32_MAX));
+        const float value = (float)array_value(values, k);
+        signs |= sign_of_fault(value);
+        if (copy)
+            copy[k] = value;
     }
     return signs >= 0;
 }
 
 static bool narrow_columns(const narrowing *job, span block, int64_t *descents) {
     const passel_array indices = job->matrix.inner;
+    const uint32_t origin = (uint32_t)job->verdict.origin;
     int32_t *copy = job->column, count = 0;
     uint64_t all_bits = 0;
     for (int64_t k = block.begin; copy && k < block.end; k++) {
         all_bits |= array_index(indices, k);
-        copy[k] = (int32_t)array_index(indices, k);
+        copy[k] = (int32_t)((uint32_t)array_index(indices, k) - origin);
     }
     const int32_t *column = copy ? copy : indices.items;
     for (int64_t k = block.begin + 1; k < block.end; k++)
         count += column[k] <= column[k - 1];
-    *descents +=
-        count + (block.begin && column[block.begin] <= array_index(indices, block.begin - 1));
+    const int64_t first = block.begin;
+    *descents += count + (first && array_index(indices, first) <= array_index(indices, first - 1));
     return all_bits <= INT32_MAX;
-}
-
-/* In a row that ascends, the first and the last column bound the rest. */
-static bool check_row_ends(const narrowing *job, int worker, int64_t *descents) {
-    const passel_array starts = job->matrix.outer, indices = job->matrix.inner;
-    const span rows = span_part((span){0, job->matrix.rows}, worker, job->worker_count);
-    int64_t least = 0, largest = -1;
-    for (int64_t i = rows.begin; i < rows.end; i++) {
-        const int64_t begin = array_index(starts, i), end = array_index(starts, i + 1);
-        if (begin == end)
-            continue;
-        *descents -= begin && array_index(indices, begin) <= array_index(indices, begin - 1);
-        least = min_of(least, array_index(indices, begin));
-        largest = max_of(largest, array_index(indices, end - 1));
-    }
-    job->largest_columns[worker] = largest;
-    return least == 0 && largest < job->matrix.columns;
 }
 
 static void narrow_part(void *context, int worker) {
     narrowing *job = context;
     const span own = entries_of(job, worker);
     int64_t descents = 0;
-    bool tidy = check_row_ends(job, worker, &descents);
-    for (int64_t first = own.begin; tidy && first < own.end && !job->untidy; first += BLOCK) {
+    for (int64_t first = own.begin; first < own.end && !job->untidy; first += BLOCK) {
         span block = {first, min_of(first + BLOCK, own.end)};
-        tidy = narrow_columns(job, block, &descents) && descents <= job->matrix.rows &&
-               (!job->has_values || narrow_values(job, block));
+        if (!narrow_columns(job, block, &descents) || descents > job->matrix.rows ||
+            (job->has_values && !narrow_values(job, block)))
+            job->untidy = true;
     }
     job->descents += descents;
-    if (!tidy)
-        job->untidy = true;
+}
+
+/* Columns that will be renumbered must be copied anyway. Those of a file that counts from 1 need
+ * nothing more, if the copy counts from the least. */
+static void judge_ends(narrowing *job, bool callers) {
+    passel_indices all = job->ends[0];
+    for (int worker = 1; worker < job->worker_count; worker++)
+        all = (passel_indices){min_of(all.least, job->ends[worker].least),
+                               max_of(all.largest, job->ends[worker].largest)};
+    job->untidy = all.least < 0 || all.largest >= job->matrix.columns;
+    bool dense = (double)all.largest <= renumber_dense_limit((double)matrix_entries(&job->matrix));
+    job->verdict.origin =
+        callers && dense && !job->untidy && all.least <= all.largest ? all.least : 0;
+    job->verdict.largest_column = max_of(0, all.largest - job->verdict.origin);
 }
 
 /* The slack after a caller's array is surely readable only within its last page. And with several
@@ -117,7 +138,8 @@ static bool will_do(const team *workers, passel_array array, const buffer *own, 
 static bool allocate_copies(const team *workers, const held_matrix *matrix, held_matrix *copy,
                             narrowing *job) {
     const int64_t entries = matrix_entries(&matrix->view);
-    if (!will_do(workers, matrix->view.inner, &matrix->inner, PASSEL_INT32)) {
+    if (job->verdict.origin ||
+        !will_do(workers, matrix->view.inner, &matrix->inner, PASSEL_INT32)) {
         job->column = matrix_allocate(&copy->inner, &copy->view.inner, PASSEL_INT32, entries);
         if (!job->column)
             return false;
@@ -151,14 +173,16 @@ bool matrix_narrow(const team *workers, held_matrix *matrix, matrix_verdict *ver
     held_matrix copy = {0};
     narrowing job = {.matrix = matrix->view,
                      .worker_count = workers->worker_count,
-                     .largest_columns = ARENA_ARRAY(&memory, int64_t, workers->worker_count)};
-    team_run(workers, look_for_values, &job);
-    const bool ready = !memory.failed && allocate_copies(workers, matrix, &copy, &job);
+                     .ends = ARENA_ARRAY(&memory, passel_indices, workers->worker_count)};
+    if (job.ends) {
+        team_run(workers, survey_part, &job);
+        judge_ends(&job, !matrix->inner.data);
+    }
+    const bool ready = job.ends && allocate_copies(workers, matrix, &copy, &job);
     if (ready)
         team_run(workers, narrow_part, &job);
-    *verdict = (matrix_verdict){.tidy = ready && !job.untidy && job.descents == 0};
-    for (int worker = 0; verdict->tidy && worker < job.worker_count; worker++)
-        verdict->largest_column = max_of(verdict->largest_column, job.largest_columns[worker]);
+    *verdict = job.verdict;
+    verdict->tidy = ready && !job.untidy && job.descents == 0;
     if (verdict->tidy)
         take_copies(&job, matrix, &copy);
     matrix_release(&copy);

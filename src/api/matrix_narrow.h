@@ -5,8 +5,9 @@
 #include "api/matrix.h"
 
 typedef struct {
-    bool tidy; /* as matrix_tidy would leave it; if not, the matrix is unchanged */
-    int64_t largest_column;
+    bool tidy;              /* as matrix_tidy would leave it; if not, the matrix is unchanged */
+    int64_t origin;         /* has been taken off every column */
+    int64_t largest_column; /* after that */
 } matrix_verdict;
 
 /* Gives a tidy matrix 32-bit columns and float32 values, or no values if all are 1. It keeps the

@@ -16,6 +16,7 @@ typedef struct {
     int64_t count;
     uint64_t largest;
     rank_set *ranks; /* renumber_dense also counts their indices, all up to `largest` */
+    int64_t origin;  /* renumber_dense adds it to the indices that it lists */
 } index_list;
 
 static inline uint64_t index_at(const index_list *indices, int64_t position) {
