@@ -3,9 +3,11 @@
 #include "mpi/transport.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { GO_ON = -1 };
 
@@ -63,6 +65,23 @@ static int parse_together(passel_transport *transport, int argc, char **argv,
     return verdict;
 }
 
+/* Unasked, Open MPI binds each rank to one core or one socket. Its launcher is the parent. */
+static void warn_of_idle_cores(const passel_transport *transport) {
+    cpu_set_t own, launcher;
+    if (!getenv("OMPI_MCA_orte_bound_at_launch") || getenv("OMPI_MCA_hwloc_base_binding_policy") ||
+        sched_getaffinity(0, sizeof own, &own) != 0 ||
+        sched_getaffinity(getppid(), sizeof launcher, &launcher) != 0)
+        return;
+    int cpus = 0;
+    for (int rank = 0; rank < transport->rank_count; rank++)
+        cpus += transport->hosts[rank] == 0 ? CPU_COUNT(&own) : 0;
+    if (cpus < CPU_COUNT(&launcher))
+        fprintf(stderr,
+                "passel: mpiexec has bound this host's ranks to %d of its %d CPUs; give it "
+                "--bind-to none to use them all\n",
+                cpus, CPU_COUNT(&launcher));
+}
+
 /* The ranks meet on MPI_COMM_WORLD, which no exchange uses. The lowest that failed reports. */
 static int end_together(const passel_transport *transport, int status, const passel_error *error) {
     int worst[2] = {error->status ? transport->rank_count - transport->rank : 0, status};
@@ -92,6 +111,8 @@ int main(int argc, char **argv) {
     if (status == GO_ON) {
         passel_error error = {0};
         request.transport = &transport;
+        if (transport.rank == 0 && !request.threads)
+            warn_of_idle_cores(&transport);
         status = cli_finish(train_run(&request, &error));
         status = end_together(&transport, status, &error);
     }
