@@ -105,7 +105,10 @@ static feature_table *find_features(const assembly *job) {
                           .count = job->end.entry,
                           .largest = job->largest_index};
     double largest = ranks_most(job->ranks, (double)indices.largest);
-    if (largest <= renumber_dense_limit(ranks_most(job->ranks, (double)indices.count))) {
+    /* A union of lists takes more memory than a table several times as long. */
+    double entries = fmin((double)(indices.count + job->data->nonzeros_elsewhere),
+                          8 * ranks_most(job->ranks, (double)indices.count));
+    if (largest <= renumber_dense_limit(entries)) {
         indices.largest = (uint64_t)largest;
         indices.ranks = job->ranks;
         return renumber_dense(job->workers, &indices);
