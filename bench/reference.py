@@ -117,14 +117,16 @@ def solved(problem: Problem, starts: Sequence[Weights], cache: Path) -> list[flo
     return list(json.loads(path.read_text()))
 
 
-def scalings(intercept: float, optimum: float, optimum_without: float) -> tuple[float, ...]:
+def scalings(
+    intercept: float, optimum: float, optimum_without: float, target: float = LOGISTIC.target
+) -> tuple[float, ...]:
     """Values B for a constant feature: the least that should be accurate, then safer ones.
 
     A peer that penalises the intercept b adds b²/2B² to the objective. A larger B comes closer to
     the true optimum, and slows the solver. Take the best objective for each b as a parabola of
     curvature h: the peer then misses the optimum by gain/(1 + hB²)².
     """
-    gain, allowed = optimum_without - optimum, LOGISTIC.target / 4 * optimum
+    gain, allowed = optimum_without - optimum, target / 4 * optimum
     least = 1.0
     if gain > allowed:
         squared = (math.sqrt(gain / allowed) - 1) * intercept**2 / (2 * gain)
