@@ -330,7 +330,7 @@ typedef struct {
     /* NULL or "auto", "sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++",
      * "lms", "round-robin", "mini-batch". It sets those of the next three that are left open. */
     const char *method;
-    const char *rule; /* NULL or "auto", "dual", "newton", "sgd" */
+    const char *rule; /* NULL or "auto", "dual", "newton", "proximal", "sgd" */
     /* NULL or "auto", "serial", "lock-free", "cyclades", "cyclades-hot", "round-robin",
      * "mini-batch" */
     const char *schedule;

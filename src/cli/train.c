@@ -119,7 +119,7 @@ static int finish(const train_request *request, const train_result *result) {
             "passel: progress stopped at a gap of %.2e, short of --tol %g; the model is written\n",
             cli_gap_shown(result->report.gap), request->options.tolerance);
     if (request->options.rule && strcmp(request->options.rule, "auto") != 0 &&
-        strcmp(result->report.rule, "newton") != 0)
+        strcmp(result->report.rule, "newton") != 0 && request->options.l1_ratio == 0)
         fputs("passel: without --rule, Newton's method would take over from here\n", stderr);
     return EXIT_STALLED;
 }

@@ -34,7 +34,7 @@ cli_rows train_fitting_rows(train_request *request) {
          "auto, sgd, hogwild, cyclades, cyclades-hot, hogwild++, cyclades++, lms, round-robin or "
          "mini-batch",
          .text = &options->method},
-        {"rule", 0, "R", "auto, dual, newton or sgd", .text = &options->rule},
+        {"rule", 0, "R", "auto, dual, newton, proximal or sgd", .text = &options->rule},
         {"schedule", 0, "S",
          "auto, serial, lock-free, hot-cold, cyclades, cyclades-hot, round-robin or mini-batch",
          .text = &options->schedule},

@@ -56,8 +56,9 @@ hot_features hot_features_find(problem *task, int64_t most, arena *memory) {
             found.longest_row =
                 max_of(found.longest_row, (int64_t)task->tallies[worker].sum[LONGEST]);
         found.longest_row = (int64_t)ranks_most(task->ranks, (double)found.longest_row);
-        picking hot = ranking_pick(task, (ranking){counts_of, &job, COUNTS, LEAST_COUNT, most},
-                                   found.feature);
+        picking hot = ranking_pick(
+            task, (ranking){counts_of, &job, COUNTS, LEAST_COUNT, most, task->rows->column_count},
+            found.feature);
         memory->failed = hot.count < 0;
         found.count = max_of(0, hot.count);
         found.cold_rows = (double)(hot.level * job.stride);

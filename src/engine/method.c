@@ -137,6 +137,8 @@ static passel_status make_plan(problem *task, const passel_options *options, met
 }
 
 static const rule *rule_named(const char *name) {
+    if (is_named(name, "proximal"))
+        return &RULE_PROXIMAL;
     if (is_named(name, "newton"))
         return &RULE_NEWTON;
     return is_named(name, "sgd") ? &RULE_SGD : &RULE_DUAL;

@@ -39,7 +39,7 @@ static passel_status check_names(const passel_options *options, passel_error *er
         list_choice(schedules, sizeof schedules, SCHEDULE_NAMES[k]);
     if (check_choice("loss", options->loss, losses, error) ||
         check_choice("method", options->method, methods, error) ||
-        check_choice("rule", options->rule, "auto, dual, newton, sgd", error) ||
+        check_choice("rule", options->rule, "auto, dual, newton, proximal, sgd", error) ||
         check_choice("schedule", options->schedule, schedules, error) ||
         check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token", error) ||
         check_choice("all-reduce", options->all_reduce, "auto, dense, ring, psr", error) ||
@@ -77,16 +77,34 @@ static passel_status check_numbers(const passel_layout *layout, const passel_opt
     return PASSEL_OK;
 }
 
+/* The same as find_objection, for the rules that take Newton steps and for the L1 penalty. */
+static const char *find_rule_objection(const passel_options *options) {
+    bool proximal = is_named(options->rule, "proximal");
+    bool replicated = schedule_asked(options) != SCHEDULE_SERIAL || options->replicas > 1 ||
+                      options->rounds > 0 || is_named(options->exchange, "token") ||
+                      is_named(options->exchange, "sampled");
+    if (options->l1_ratio > 0 && !proximal)
+        return "an L1 ratio above 0 needs the proximal rule: the dual, newton and sgd rules make "
+               "no exact zeros";
+    if (proximal && options->l1_ratio == 0)
+        return "the proximal rule needs an L1 ratio above 0; try newton";
+    if (proximal && replicated)
+        return "an L1 ratio above 0 is for the proximal rule, which has one replica, and so no "
+               "schedule, rounds or mixing to set";
+    if (is_named(options->rule, "newton") && replicated)
+        return "the newton rule has one replica, and so no schedule, rounds or mixing to set";
+    return NULL;
+}
+
 /* Why the axes do not go together, or NULL if they do. */
 static const char *find_objection(const passel_options *options) {
     schedule_kind schedule = schedule_asked(options);
     bool sgd = is_named(options->rule, "sgd"), token = is_named(options->exchange, "token");
     if (schedule == SCHEDULE_LOCK_FREE && options->deterministic)
         return "the lock-free schedule cannot be deterministic";
-    if (is_named(options->rule, "newton") &&
-        (schedule != SCHEDULE_SERIAL || options->replicas > 1 || options->rounds > 0 || token ||
-         is_named(options->exchange, "sampled")))
-        return "the newton rule has one replica, and so no schedule, rounds or mixing to set";
+    const char *of_rule = find_rule_objection(options);
+    if (of_rule)
+        return of_rule;
     if (token && !sgd)
         return "the dual rule cannot converge under the token exchange, which does not keep the "
                "replicas' mean";

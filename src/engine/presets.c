@@ -45,6 +45,8 @@ passel_options preset_apply(const passel_options *options) {
     }
     if (full.step != 0 || is_named(full.exchange, "token") || is_named(full.schedule, "mini-batch"))
         fill_in(&full.rule, "sgd");
+    if (full.l1_ratio > 0)
+        fill_in(&full.rule, "proximal");
     return full;
 }
 

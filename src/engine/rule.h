@@ -41,7 +41,7 @@ typedef struct {
     bool wanders;
 } rule;
 
-extern const rule RULE_DUAL, RULE_NEWTON, RULE_SGD;
+extern const rule RULE_DUAL, RULE_NEWTON, RULE_PROXIMAL, RULE_SGD;
 
 /* Tells when a falling figure has stopped falling. Starts as {0}. */
 typedef struct {
@@ -56,6 +56,27 @@ static inline int64_t stall_wait(stall_watch *watch, double figure, double share
     else
         watch->waited++;
     return watch->waited;
+}
+
+/* The same for a rule whose epochs are Newton steps. Starts as {0}. */
+typedef struct {
+    stall_watch objective, gap;
+} step_watch;
+
+/* A row with a huge value blocks its feature until its curvature has died away, by a factor of e a
+ * step, and meanwhile nothing else shows progress. float32's range takes 180 such steps. */
+enum { STEP_PATIENCE = 10, STEP_PATIENCE_WHILE_ROWS_MOVE = 400 };
+
+/* The hinge's rows can reach their kinks one a step, and each move of the centres (smoothing.h) may
+ * raise the objective. */
+enum { STEP_PATIENCE_AT_KINKS = 60 };
+
+static inline bool steps_stalled(step_watch *watch, loss_kind loss, double objective, double gap,
+                                 bool rows_move) {
+    int64_t waited = min_of(stall_wait(&watch->objective, objective, 1 - 1e-11),
+                            stall_wait(&watch->gap, gap + 1e-15, 0.5));
+    int patience = loss == LOSS_HINGE ? STEP_PATIENCE_AT_KINKS : STEP_PATIENCE;
+    return waited >= (rows_move ? STEP_PATIENCE_WHILE_ROWS_MOVE : patience);
 }
 
 #endif

@@ -2,17 +2,9 @@
 #include "engine/rule.h"
 #include "solvers/newton.h"
 
-/* A row with a huge value blocks its feature until its curvature has died away, by a factor of e a
- * step, and meanwhile nothing else shows progress. float32's range takes 180 such steps. */
-enum { PATIENCE = 10, PATIENCE_WHILE_ROWS_MOVE = 400 };
-
-/* The hinge's rows can reach their kinks one a step, and each move of the centres (smoothing.h) may
- * raise the objective. */
-enum { PATIENCE_AT_KINKS = 60 };
-
 typedef struct {
     newton solver;
-    stall_watch objective, gap;
+    step_watch watch;
 } newton_run;
 
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
@@ -25,10 +17,8 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     if (newton_step(&run->solver, error))
         return error->status;
     outcome->gap = run->solver.gap_estimate;
-    int64_t waited = min_of(stall_wait(&run->objective, run->solver.objective, 1 - 1e-11),
-                            stall_wait(&run->gap, outcome->gap + 1e-15, 0.5));
-    int patience = run->solver.task->loss == LOSS_HINGE ? PATIENCE_AT_KINKS : PATIENCE;
-    outcome->stalled = waited >= (run->solver.rows_moving ? PATIENCE_WHILE_ROWS_MOVE : patience);
+    outcome->stalled = steps_stalled(&run->watch, run->solver.task->loss, run->solver.objective,
+                                     outcome->gap, run->solver.rows_moving);
     return PASSEL_OK;
 }
 

@@ -74,7 +74,9 @@ static void levels_of(const void *context, span features, int *levels) {
 static passel_status choose_members(curvature_model *model, int order, passel_error *error) {
     const problem *task = model->task;
     picking found = ranking_pick(
-        task, (ranking){levels_of, model, LEVELS, 0, order - task->intercept}, model->member);
+        task,
+        (ranking){levels_of, model, LEVELS, 0, order - task->intercept, task->rows->column_count},
+        model->member);
     if (found.count < 0)
         return FAIL_NO_MEMORY(error);
     model->order = (int)found.count;

@@ -134,16 +134,17 @@ static void plan_sample(gram_job *job) {
     double row_cost = fmin(dense_cost, sparse_cost) +
                       2 * (double)task->all_nonzeros / (double)task->all_rows + 20;
     double wanted = fmin(fmax(request->cost * ranks_count(task->ranks) / row_cost, 4 * order),
-                         20 * order + 1000);
+                         request->uncapped ? INFINITY : 20 * order + 1000);
     job->rate = wanted >= (double)task->all_rows ? INFINITY : wanted / request->total_weight;
 }
 
-passel_status gram_estimate(const gram_request *request, double *matrix, passel_error *error) {
+passel_status gram_estimate(gram_request *request, double *matrix, passel_error *error) {
     problem *task = request->task;
     int workers = task->workers->worker_count;
     int64_t order = request->order, bytes = order * order * (int64_t)sizeof(double);
     gram_job job = {.request = request};
     plan_sample(&job);
+    request->exact = isinf(job.rate);
     job.copy_count = (int)min_of(workers, max_of(1, problem_spare_bytes(task) / 3 / bytes));
     job.panel_rows = max_of(8, min_of(MOST_PANEL_ROWS, ALL_PANELS_BYTES / (workers * order * 8)));
     arena memory = {0};

@@ -38,17 +38,25 @@ static tally loss_along(void *context, span part) {
 
 double line_search(const problem *task, const double *step, const double *step_product,
                    double objective) {
-    line along = {task, step, step_product, 1};
-    tally penalty = for_features(task, penalty_along, &along);
+    tally ridge = for_features(task, penalty_along, &(line){task, step});
+    penalty_line penalty = {ridge.sum[VALUE], ridge.sum[SLOPE], ridge.sum[CURVATURE]};
+    return line_search_under(task, penalty, step_product, objective);
+}
+
+double line_search_under(const problem *task, penalty_line penalty, const double *step_product,
+                         double objective) {
+    line along = {task, NULL, step_product, 1};
     double low = 0, high = INFINITY;
     for (int trial = 0; trial < 100; trial++) {
         tally loss = for_rows(task, loss_along, &along);
         double length = along.length;
-        double slope = loss.sum[SLOPE] + penalty.sum[SLOPE] + length * penalty.sum[CURVATURE];
-        double next = length - slope / (loss.sum[CURVATURE] + penalty.sum[CURVATURE]);
+        double slope = loss.sum[SLOPE] + penalty.slope + length * penalty.curvature;
+        double next = length - slope / (loss.sum[CURVATURE] + penalty.curvature);
         *(slope < 0 ? &low : &high) = length;
-        double value = loss.sum[VALUE] + penalty.sum[VALUE] +
-                       length * (penalty.sum[SLOPE] + length * penalty.sum[CURVATURE] / 2);
+        double value = loss.sum[VALUE] + penalty.value +
+                       length * (penalty.slope + length * penalty.curvature / 2);
+        if (trial == 0 && (value < penalty.whole_below || (penalty.capped && slope <= 0)))
+            return 1;
         /* High on the loss's steep side Newton's steps are short too, so look at the value. By
          * convexity no shorter length is worse than both ends; a longer one might be. */
         bool descends = slope <= 0 || value <= objective * (1 + 1e-13);

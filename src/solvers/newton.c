@@ -1,21 +1,12 @@
-/* The dual point comes from the step's own linear model: a = -slope - curvature * (change of
- * m). Then w + step - u(a) is just the residual of Newton's equations, and the rows' gaps are of
- * fourth order in the step. That proves far more than the gradient at the new weights would. */
 #include "solvers/newton.h"
 
 #include "base/error.h"
 #include "solvers/certificate.h"
 #include "solvers/line_search.h"
 #include "solvers/smoothing.h"
+#include "solvers/tangent.h"
 
 enum { MAX_SWEEPS_A_STEP = 2000 };
-
-static tally set_base_products(void *context, span part) {
-    const problem *task = context;
-    for (int64_t i = part.begin; i < part.end; i++)
-        task->product[i] = task->weights[task->rows->column_count];
-    return (tally){0};
-}
 
 passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error) {
     problem *task = sweep->task;
@@ -29,42 +20,13 @@ passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_erro
     curvature_start(&state->model, sweep, &state->memory);
     if (state->memory.failed)
         return FAIL_NO_MEMORY(error);
-    problem_measure_norms(task);
-    if (!warm) {
-        task->weights[task->rows->column_count] = task->base_intercept;
-        for_rows(task, set_base_products, task);
-    }
-    smoothing_start(task);
-    state->objective = problem_loss(task, &task->smooth) + problem_penalty(task);
+    state->objective = tangent_start(task, warm);
     return PASSEL_OK;
 }
 
 void newton_stop(newton *state) {
     curvature_stop(&state->model);
     arena_release(&state->memory);
-}
-
-enum { DUAL_MASS, DUALS, CURVED_ROWS };
-
-static tally linearise_rows(void *context, span part) {
-    const newton *state = context;
-    const problem *task = state->task;
-    double mass = 0, duals = 0, curved = 0;
-    double negligible = task->loss == LOSS_LOGISTIC
-                            ? 0.02 * state->objective / task->c / (double)task->all_rows
-                            : 0;
-    for (int64_t i = part.begin; i < part.end; i++) {
-        loss_point at = row_loss_at(&task->smooth, i, task->product[i]);
-        double size = fabs(at.dual);
-        task->dual[i] = at.dual;
-        /* A row that adds next to nothing to the Hessian is left out of its products. */
-        bool flat = size < negligible && task->c * at.curvature * task->squared_norm[i] < 0.02;
-        state->row_curvature[i] = flat ? 0 : at.curvature;
-        mass += size * sqrt(task->squared_norm[i]);
-        duals += size;
-        curved += state->row_curvature[i] > 0;
-    }
-    return (tally){{mass, duals, curved}};
 }
 
 /* With every row on a straight piece of its loss, the intercept's step would have no end. */
@@ -94,10 +56,10 @@ static tally set_residual(void *context, span part) {
  * made with the old one have cost as much as a new one. */
 static passel_status set_up_equations(newton *state, passel_error *error) {
     problem *task = state->task;
-    tally rows = for_rows(task, linearise_rows, state);
-    if (rows.sum[CURVED_ROWS] == 0 && task->intercept)
+    tangent rows = tangent_take(task, state->objective, NULL, state->row_curvature);
+    if (rows.curved_rows == 0 && task->intercept)
         for_rows(task, lend_curvature, state);
-    double mass = rows.sum[DUAL_MASS], mean_norm = mass / fmax(rows.sum[DUALS], 1e-200);
+    double mass = rows.dual_mass, mean_norm = mass / fmax(rows.duals, 1e-200);
 
     state->imbalance_reach = mean_norm * mean_norm;
     bool compensate = certificate_needs_compensation(task, mass, state->objective);
@@ -198,40 +160,6 @@ static solution solve_equations(newton *state) {
     return found;
 }
 
-enum { LOSS, ROW_GAPS, CLIPPED, MOVING };
-
-/* The row's gap; for the logistic loss to second order, which spares three logarithms. */
-static inline double rough_row_gap(const problem *task, int64_t i, loss_point at, double held) {
-    if (task->loss != LOSS_LOGISTIC)
-        return row_gap(&task->smooth, i, task->product[i], held);
-    double miss = held - at.dual, dual = row_plain_dual(&task->smooth, i, held);
-    return miss * miss / (at.curvature + fabs(held) * (1 - dual) + 1e-300);
-}
-
-/* Turns dual_shift from the products with the step into the shift that the step implies. */
-static tally move_rows(void *context, span part) {
-    const newton *state = context;
-    const problem *task = state->task;
-    tally found = {0};
-    loss_sum losses = {0};
-    for (int64_t i = part.begin; i < part.end; i++) {
-        double change = task->dual_shift[i];
-        task->product[i] += state->length * change;
-        task->dual_shift[i] = -state->row_curvature[i] * change;
-        if (row_weight(&task->smooth, i) == 0)
-            continue;
-        loss_point at = row_loss_at(&task->smooth, i, task->product[i]);
-        double wanted = task->dual[i] + task->dual_shift[i];
-        double dual = task->sign[i] * at.weight * row_plain_dual(&task->smooth, i, wanted);
-        loss_add(&losses, at);
-        found.sum[MOVING] += state->row_curvature[i] > 0 && fabs(state->length * change) > 0.1;
-        found.sum[ROW_GAPS] += rough_row_gap(task, i, at, dual);
-        found.sum[CLIPPED] += (wanted - dual) * (wanted - dual) * task->squared_norm[i];
-    }
-    found.sum[LOSS] = loss_total(losses);
-    return found;
-}
-
 static tally move_weights(void *context, span part) {
     const newton *state = context;
     const problem *task = state->task;
@@ -251,13 +179,12 @@ passel_status newton_step(newton *state, passel_error *error) {
     solution found = solve_equations(state);
     sweep_run(state->sweep, (sweep_job){.vector = state->step, .product = task->dual_shift});
     state->length = line_search(task, state->step, task->dual_shift, state->objective);
-    tally rows = for_rows(task, move_rows, state);
+    tangent_outcome rows = tangent_follow(task, state->row_curvature, state->length);
     tally weights = for_weights(task, move_weights, state);
-    state->objective = task->c * rows.sum[LOSS] + weights.sum[0] / 2;
-    state->rows_moving = rows.sum[MOVING] > 0 && task->loss != LOSS_SQUARED;
+    state->objective = rows.loss + weights.sum[0] / 2;
+    state->rows_moving = rows.moving;
     double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
-    double row_gaps =
-        task->c * (rows.sum[ROW_GAPS] + task->c * rows.sum[CLIPPED] / 2) + overshoot / 2;
+    double row_gaps = rows.row_gaps + rows.clipped / 2 + overshoot / 2;
     state->nonlinearity = row_gaps / (found.decrement * found.decrement);
     state->gap_estimate = smoothing_review(task, row_gaps, found.residual_gap, &state->objective);
     return PASSEL_OK;

@@ -17,8 +17,8 @@ typedef struct {
 
 static void scan_features(void *context, int worker) {
     const survey *job = context;
-    span own = span_part((span){0, job->task->rows->column_count}, worker,
-                         job->task->workers->worker_count);
+    span own =
+        span_part((span){0, job->request.candidates}, worker, job->task->workers->worker_count);
     uint32_t *at_level = arena_part(job->at_level, worker);
     quota left = job->quotas[worker];
     for (int64_t first = own.begin; first < own.end; first += STRETCH) {

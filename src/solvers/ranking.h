@@ -11,6 +11,7 @@ typedef struct {
     int level_count;
     int least_level; /* lower ones are never picked */
     int64_t most;
+    int64_t candidates; /* the features are numbered from 0 to below this */
 } ranking;
 
 typedef struct {

@@ -169,6 +169,8 @@ static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumul
         if (phase->multiply)
             job->product[i] = task->kernels->dot_double(&row, job->vector) +
                               job->vector[task->rows->column_count];
+        if (job->pattern)
+            row.value = NULL;
         if (phase->accumulate)
             add_row(task, job, &row, i, into);
     }

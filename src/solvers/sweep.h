@@ -15,6 +15,7 @@ typedef struct {
     /* Also weigh each row by its product. A row of weight 0 is then passed over altogether. */
     bool times_product;
     bool squares;     /* sum the squares of the values */
+    bool pattern;     /* take every value for 1 in the sum */
     bool compensated; /* needs sweep_allow_compensated */
 } sweep_job;
 

@@ -88,6 +88,16 @@ static expansion expand(loss_kind loss, long double margin, long double label, l
     return (expansion){scale * log1pl(expl(z)), -wrong, wrong * (1 - wrong) / scale};
 }
 
+/* The L1 penalty is rounded as a hyperbola is. */
+static expansion expand_penalty(toy_goal goal, long double weight, long double width) {
+    long double size = hypotl(weight, width), ratio = goal.l1_ratio, ridge = 1 - ratio;
+    if (ratio == 0 || size == 0)
+        return (expansion){weight * weight / 2, weight, 1};
+    return (expansion){ratio * size + ridge * weight * weight / 2,
+                       ratio * weight / size + ridge * weight,
+                       ratio * width * width / (size * size * size) + ridge};
+}
+
 /* Fills x with row i times its sign. */
 static expansion expand_row(const toy *made, toy_goal goal, int64_t i, const long double *w,
                             long double width, long double *x) {
@@ -111,7 +121,7 @@ static long double objective_at(const toy *made, toy_goal goal, const long doubl
     for (int64_t i = 0; i < made->data.rows.count; i++)
         total += expand_row(made, goal, i, w, width, x).value;
     for (int64_t j = 0; j < made->data.rows.column_count; j++)
-        total += w[j] * w[j] / 2;
+        total += expand_penalty(goal, w[j], width).value;
     return total;
 }
 
@@ -128,8 +138,8 @@ static void newton_direction(const toy *made, toy_goal goal, const long double *
     int size = (int)made->data.rows.column_count + goal.intercept;
     long double system[ORDER][ORDER + 1] = {0}, x[ORDER];
     for (int j = 0; j < made->data.rows.column_count; j++) {
-        system[j][j] = 1;
-        system[j][size] = -w[j];
+        system[j][j] = expand_penalty(goal, w[j], width).curvature;
+        system[j][size] = -expand_penalty(goal, w[j], width).slope;
     }
     for (int64_t i = 0; i < made->data.rows.count; i++) {
         expansion at = expand_row(made, goal, i, w, width, x);
@@ -151,8 +161,9 @@ static void newton_direction(const toy *made, toy_goal goal, const long double *
 
 static void descend(const toy *made, toy_goal goal, long double *w, long double width) {
     long double best = objective_at(made, goal, w, width);
-    int most = goal.loss == LOSS_LOGISTIC ? 12 : 40;
-    for (int halvings = 0; halvings < most;) {
+    int most = goal.loss == LOSS_LOGISTIC && goal.l1_ratio == 0 ? 12 : 40;
+    for (int halvings = 0, steps = 0; halvings < most && (steps < 40 || goal.l1_ratio == 0);
+         steps++) {
         long double step[ORDER] = {0}, next[ORDER];
         newton_direction(made, goal, w, width, step);
         for (halvings = 0; halvings < most; halvings++) {
@@ -170,7 +181,8 @@ static void descend(const toy *made, toy_goal goal, long double *w, long double 
 
 long double toy_optimum(const toy *made, toy_goal goal, double *weights) {
     long double w[ORDER] = {0};
-    for (int halvings = 0; halvings <= (goal.loss == LOSS_HINGE ? 36 : 0); halvings += 2)
+    for (int halvings = 0; halvings <= (goal.loss == LOSS_HINGE || goal.l1_ratio > 0 ? 36 : 0);
+         halvings += 2)
         descend(made, goal, w, ldexpl(1, -halvings));
     for (int64_t j = 0; weights && j <= made->data.rows.column_count; j++)
         weights[j] = (double)w[j];
@@ -186,6 +198,7 @@ void toy_bench_open(toy_bench *bench, const toy *made, toy_goal goal, const char
                                   .loss = goal.loss,
                                   .row_weight = goal.row_weights,
                                   .c = goal.c,
+                                  .l1_ratio = goal.l1_ratio,
                                   .intercept = goal.intercept,
                                   .tolerance = 1e-10,
                                   .deadline = INFINITY}};

@@ -32,11 +32,12 @@ typedef struct {
     double positive;
     loss_kind loss;
     const double *row_weights; /* may be NULL */
+    double l1_ratio;
 } toy_goal;
 
 /* `weights` ends with the intercept. */
 long double toy_objective(const toy *made, toy_goal goal, const double *weights);
-/* By damped Newton steps in long double, for the hinge on ever sharper roundings of it. It is the
+/* By damped Newton steps in long double, on ever sharper roundings of any kinks. It is the
  * objective at a point, so never below the true optimum. `weights` may be NULL. */
 long double toy_optimum(const toy *made, toy_goal goal, double *weights);
 

@@ -23,8 +23,8 @@ double toy_check_fit(const toy *made, int threads, const passel_options *options
     long double objective = 0, optimum = 0;
     for (int64_t k = 0; k < model->vector_count; k++) {
         double positive = model->class_count ? model->labels[model_class_of(model, k)] : 0;
-        toy_goal goal = {options->c, options->intercept, positive, model->loss,
-                         options->row_weights};
+        toy_goal goal = {options->c,  options->intercept,   positive,
+                         model->loss, options->row_weights, options->l1_ratio};
         objective += toy_objective(made, goal, model_vector(model, k));
         optimum += toy_optimum(made, goal, NULL);
         cr_assert(options->intercept || model_vector(model, k)[model->features->count] == 0);

@@ -17,6 +17,7 @@ typedef struct {
     const char *exchange;
     bool no_intercept;
     int batch_rows;
+    double l1_ratio;
 } scenario;
 
 static const scenario SCENARIOS[] = {
@@ -26,6 +27,8 @@ static const scenario SCENARIOS[] = {
     {"dual", "hot-cold", 1, WIDE},
     {"dual", "hot-cold", 2, NARROW, "sampled"},
     {"newton", NULL, 0, NARROW},
+    {"proximal", NULL, 0, NARROW, .no_intercept = true, .l1_ratio = 1},
+    {"proximal", NULL, 0, WIDE, .l1_ratio = 0.01},
     {"dual", "cyclades-hot", 1, WIDE},
     {"sgd", "lock-free", 1, NARROW},
     {"sgd", "lock-free", 2, NARROW, "token"},
@@ -83,6 +86,7 @@ static passel_model *train(const passel_machine *machine, const char *path, scen
     options.rule = plan.rule;
     options.schedule = plan.schedule;
     options.replicas = plan.replicas;
+    options.l1_ratio = plan.l1_ratio;
     options.c = 0.1;
     options.exchange = plan.exchange;
     options.intercept = !plan.no_intercept;

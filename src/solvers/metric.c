@@ -1,0 +1,258 @@
+#include "solvers/metric.h"
+
+#include "base/error.h"
+#include "solvers/curvature.h"
+#include "solvers/gram.h"
+#include "solvers/ranking.h"
+
+enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40 };
+
+static tally clear_slots(void *context, span part) {
+    memset((int32_t *)context + part.begin, -1, span_size(part) * sizeof(int32_t));
+    return (tally){0};
+}
+
+void metric_start(metric *shape, step_model *model, arena *memory) {
+    *shape = (metric){.model = model, .doubt = 1e-3};
+    shape->slot = ARENA_ARRAY(memory, int32_t, model->task->rows->column_count + 1);
+    if (shape->slot)
+        for_features(model->task, clear_slots, shape->slot);
+}
+
+void metric_take_members(metric *shape) {
+    shape->spread = working_set_vector(shape->model->set);
+    shape->inverse = working_set_vector(shape->model->set);
+    shape->member = NULL;
+}
+
+void metric_stop(metric *shape) {
+    arena_release(&shape->block_memory);
+}
+
+static double stiffness_of(const step_model *model, int64_t k) {
+    return 1 - model->task->l1_ratio + model->damping[k] + 1e-200;
+}
+
+static tally set_spreads(void *context, span part) {
+    const metric *shape = context;
+    const step_model *model = shape->model;
+    for (int64_t k = part.begin; k < part.end; k++) {
+        double squares = model->task->c * shape->spread[k];
+        double centred = squares - model->mass * model->mean[k] * model->mean[k];
+        shape->spread[k] = clamped(centred, 1e-13 * squares, INFINITY);
+        shape->inverse[k] = 1 / (shape->spread[k] + stiffness_of(model, k));
+    }
+    return (tally){0};
+}
+
+/* Four levels to a doubling of the spread. A member without a weight may never get one. */
+static void levels_of(const void *context, span members, int *levels) {
+    const metric *shape = context;
+    const step_model *model = shape->model;
+    for (int64_t k = members.begin; k < members.end; k++) {
+        double claim = shape->spread[k] * (model->weights[k] != 0 ? 1 : 0.25);
+        uint64_t bits;
+        memcpy(&bits, &claim, sizeof bits);
+        levels[k - members.begin] =
+            (int)max_of(0, min_of((int64_t)(bits >> 50) - 4 * 1023 + LEVELS / 2, LEVELS - 1));
+    }
+}
+
+static void set_slots(const metric *shape, bool taken) {
+    const working_set *set = shape->model->set;
+    for (int place = 0; place < shape->block.order; place++)
+        shape->slot[set->feature[shape->member[place]]] = taken ? place : -1;
+    shape->slot[set->task->rows->column_count] = shape->block.order;
+}
+
+/* The Gram matrix has one more column, for a feature of 1, which holds the sample's sums. */
+static void centre_sample(const metric *shape) {
+    int64_t order = shape->block.order, size = order + 1;
+    double *gram = shape->covariance, mass = gram[size * size - 1] + 1e-300;
+    for (int64_t a = 0; a < order; a++)
+        for (int64_t b = a; b < order; b++)
+            gram[a * size + b] = gram[a * size + b] / mass -
+                                 gram[a * size + order] / mass * (gram[b * size + order] / mass);
+}
+
+static passel_status sample_block(metric *shape, double cost, passel_error *error) {
+    const step_model *model = shape->model;
+    int order = shape->block.order;
+    gram_request request = {.task = model->task,
+                            .slot = shape->slot,
+                            .order = order + 1,
+                            .row_weight = model->row_curvature,
+                            .total_weight = model->mean[model->set->count] + 1e-200,
+                            .cost = cost,
+                            .uncapped = true,
+                            .stream_name = ++shape->builds << 32};
+    set_slots(shape, true);
+    passel_status status = gram_estimate(&request, shape->covariance, error);
+    set_slots(shape, false);
+    centre_sample(shape);
+    shape->exact = request.exact;
+    return status;
+}
+
+static passel_status build_block(metric *shape, double cost, passel_error *error) {
+    const working_set *set = shape->model->set;
+    int order = (int)min_of(set->count, curvature_order_within(set->task, .5 * cost));
+    arena *memory = &shape->block_memory;
+    arena_release(memory);
+    dense_lasso_start(&shape->block, order, memory);
+    shape->member = ARENA_ARRAY(memory, uint32_t, order);
+    shape->covariance = ARENA_ARRAY(memory, double, (order + 1L) * (order + 1));
+    shape->block_mean = ARENA_ARRAY(memory, double, order);
+    shape->block_moves = ARENA_ARRAY(memory, double, order + 1);
+    ranking heaviest = {levels_of, shape, LEVELS, 0, order, set->count};
+    if (memory->failed || ranking_pick(set->task, heaviest, shape->member).count < 0)
+        return FAIL_NO_MEMORY(error);
+    return sample_block(shape, cost, error);
+}
+
+static void fill_block(metric *shape) {
+    const step_model *model = shape->model;
+    int64_t order = shape->block.order;
+    double *matrix = shape->block.matrix, mass = model->task->c * model->mean[model->set->count];
+    for (int64_t a = 0; a < order; a++) {
+        for (int64_t b = a; b < order; b++)
+            matrix[a * order + b] = matrix[b * order + a] =
+                mass * shape->covariance[a * (order + 1) + b];
+        int64_t k = shape->member[a];
+        /* The sample can miss a rare feature's rows. */
+        double sampled = fmax(0, matrix[a * order + a]), missed = shape->spread[k] - 2 * sampled;
+        matrix[a * order + a] =
+            sampled + fmax(0, missed) +
+            (shape->exact && shape->uses == 0 ? 1e-12 : shape->doubt) * shape->spread[k] +
+            stiffness_of(model, k);
+        shape->inverse[k] = 0;
+        shape->block_mean[a] = model->mean[k];
+    }
+}
+
+passel_status metric_update(metric *shape, passel_error *error) {
+    const step_model *model = shape->model;
+    working_set_sweep(model->set, (sweep_job){.weight = model->row_curvature, .squares = true},
+                      shape->spread);
+    for_members(model->set, set_spreads, shape);
+    if (shape->uses >= 20 || !shape->member) {
+        if (build_block(shape, fmax(.1 * shape->uses, 2) * (working_set_sweep_cost(model->set)),
+                        error))
+            return error->status;
+        shape->uses = 0;
+    }
+    shape->doubt = fmax(1e-12, shape->doubt * 0.3);
+    fill_block(shape);
+    return PASSEL_OK;
+}
+
+static void set_block_point(metric *shape, proximal_request request) {
+    for (int place = 0; place < shape->block.order; place++) {
+        int64_t k = shape->member[place];
+        shape->block.point[place] = request.origin[k] + request.step[k];
+    }
+}
+
+void metric_aim(metric *shape, proximal_request request) {
+    set_block_point(shape, request);
+    dense_lasso_factor(&shape->block);
+}
+
+bool metric_doubt(metric *shape, proximal_request request, double excess) {
+    if (shape->doubt >= 0.1)
+        return false;
+    shape->doubt = fmin(0.1, fmax(shape->doubt, 1e-6) * excess);
+    fill_block(shape);
+    metric_aim(shape, request);
+    return true;
+}
+
+/* The mean's outer product ties the members together only through one number, `tension`, which is
+ * mass * mean.move at the solution. For a given tension they are solved apart. */
+typedef struct {
+    metric *shape;
+    proximal_request request;
+    double tension;
+    double *move;
+} trial;
+
+enum { DRIFT, GIVE, SIZE };
+
+static tally move_light_members(void *context, span part) {
+    const trial *job = context;
+    const double *mean = job->shape->model->mean, *inverse = job->shape->inverse;
+    proximal_request at = job->request;
+    double penalty = at.length * at.penalty, tension = job->tension;
+    double drift = 0, give = 0, size = 0, *move = job->move;
+#pragma omp simd reduction(+ : drift, give, size)
+    for (int64_t k = part.begin; k < part.end; k++) {
+        double slope = at.length * at.gradient[k] + tension * mean[k];
+        double point = at.origin[k] + at.step[k];
+        move[k] = clamped(-point, -(slope + penalty) * inverse[k], (penalty - slope) * inverse[k]);
+        drift += mean[k] * move[k];
+        give += (move[k] != -point ? mean[k] : 0) * mean[k] * inverse[k];
+        size += move[k] * move[k] * job->shape->spread[k];
+    }
+    return (tally){{drift, give, size}};
+}
+
+static tally try_tension(trial *job, bool keep_face) {
+    metric *shape = job->shape;
+    dense_lasso *block = &shape->block;
+    tally found = for_members(shape->model->set, move_light_members, job);
+    for (int place = 0; place < block->order; place++)
+        block->slope[place] = job->request.length * job->request.gradient[shape->member[place]] +
+                              job->tension * shape->block_mean[place];
+    dense_lasso_solve(block, job->request.length * job->request.penalty, keep_face);
+    for (int place = 0; place < block->order; place++) {
+        double move = job->move[shape->member[place]] = block->move[place];
+        found.sum[DRIFT] += shape->block_mean[place] * move;
+        found.sum[SIZE] += move * move * shape->spread[shape->member[place]];
+    }
+    return found;
+}
+
+/* Newton's method on a falling, piecewise linear function. The first trial may be far off, and is
+ * kept from disturbing the block's face. */
+static void balance_tension(trial *job) {
+    metric *shape = job->shape;
+    double mass = shape->model->mass, low = -INFINITY, high = INFINITY;
+    for (int round = 0; round < MOST_BALANCING_ROUNDS; round++) {
+        tally found = try_tension(job, round == 0);
+        double excess = found.sum[DRIFT] - job->tension / mass;
+        if (round > 0 && mass * excess * excess <= 1e-2 * found.sum[SIZE])
+            return;
+        if (round > 0)
+            *(excess > 0 ? &low : &high) = job->tension;
+        double give = found.sum[GIVE] + dense_lasso_inverse_form(&shape->block, shape->block_mean);
+        double next = job->tension + excess / (give + 1 / mass);
+        if (next == job->tension && round > 0)
+            return;
+        job->tension = next > low && next < high ? next : (low + high) / 2;
+    }
+}
+
+/* OpenBLAS rounds differently on different processors. */
+static void adopt_first_rank(trial *job) {
+    const metric *shape = job->shape;
+    double *shared = shape->block_moves;
+    int order = shape->block.order;
+    memcpy(shared, shape->block.move, order * sizeof *shared);
+    shared[order] = job->tension;
+    ranks_broadcast(shape->model->task->ranks, shared, (order + 1L) * (int64_t)sizeof *shared, 0);
+    job->tension = shared[order];
+    for_members(shape->model->set, move_light_members, job);
+    for (int place = 0; place < order; place++)
+        job->move[shape->member[place]] = shared[place];
+}
+
+void metric_solve(metric *shape, proximal_request request, double *move) {
+    trial job = {shape, request, 0, move};
+    set_block_point(shape, request);
+    if (shape->model->task->intercept)
+        try_tension(&job, false);
+    else
+        balance_tension(&job);
+    if (shape->model->task->ranks)
+        adopt_first_rank(&job);
+}

@@ -1,0 +1,34 @@
+/* Proximal Newton steps on a working set, for any penalty with an L1 part. */
+#ifndef PASSEL_SOLVERS_PROXIMAL_H
+#define PASSEL_SOLVERS_PROXIMAL_H
+
+#include "solvers/descent.h"
+
+typedef struct {
+    problem *task;
+    working_set set;
+    step_model model;
+    metric shape;
+    descent solve;
+    float *least_curvature; /* of each row: see tangent_learn */
+
+    double objective, penalty, gap_estimate;
+    bool rows_moving;
+    int64_t steps, support;
+    double mend_below; /* the slack at which mending is tried, over the gap that is allowed */
+    bool keeps_flat_rows;
+
+    /* Since the last review of the set: */
+    double first_fall, last_fall, spent;
+    bool settled; /* it found next to nothing missing, and that near the optimum */
+    arena memory;
+} proximal;
+
+/* If `warm`, starts from the problem's weights and products. Call proximal_stop either way. */
+passel_status proximal_start(proximal *state, sweeper *sweep, bool warm, passel_error *error);
+/* Leaves better weights and a dual point in the problem, and sets `objective` and `gap_estimate`.
+ */
+passel_status proximal_step(proximal *state, passel_error *error);
+void proximal_stop(proximal *state);
+
+#endif

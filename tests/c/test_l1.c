@@ -1,0 +1,114 @@
+/* Penalties with an L1 part, under the proximal rule. */
+#include "base/random.h"
+#include "io/model.h"
+#include "solvers/certificate.h"
+#include "toy_fit.h"
+
+#include <criterion/criterion.h>
+
+enum { MOST_ROWS = 256 };
+
+static const double RATIOS[] = {1, 0.5, 1, 0.999999, 1e-3};
+
+static passel_options options_for(loss_kind loss, double ratio, double c, bool intercept) {
+    passel_options options = passel_default_options();
+    options.loss = LOSSES[loss].name;
+    options.l1_ratio = ratio;
+    options.c = c;
+    options.intercept = intercept;
+    options.tolerance = loss == LOSS_HINGE ? 1e-5 : 1e-8;
+    options.deterministic = true;
+    return options;
+}
+
+static toy_recipe recipe_for(loss_kind loss, int seed) {
+    return (toy_recipe){seed, 12 + 5 * (seed % 11),  2 + seed % 13,
+                        0.5,  .ones = seed % 7 == 0, .classes = loss == LOSS_SQUARED ? 7 : 0};
+}
+
+static void draw_row_weights(int seed, double *weights) {
+    random_stream stream = random_open(seed, 1);
+    for (int i = 0; i < MOST_ROWS; i++)
+        weights[i] = i % 7 == 6 ? 0 : 3 * random_unit(&stream);
+}
+
+Test(l1, reaches_the_reference_optimum) {
+    for (int seed = 0; seed < (80); seed++) {
+        loss_kind loss = seed % LOSS_COUNT;
+        double row_weights[MOST_ROWS];
+        draw_row_weights(seed, row_weights);
+        passel_options options =
+            options_for(loss, RATIOS[seed % 5], pow(10, seed / 4 % 7 - 2), seed % 3 > 0);
+        options.row_weights = seed % 9 < 4 ? row_weights : NULL;
+        toy_check_converges(recipe_for(loss, seed), 1 + seed % 3, options);
+    }
+}
+
+Test(l1, trains_beside_a_column_of_timestamps) {
+    for (int seed = 1; seed <= (16); seed++) {
+        loss_kind loss = seed % LOSS_COUNT;
+        toy_recipe recipe = recipe_for(loss, seed);
+        recipe.ones = false;
+        recipe.big_column = 1.7e9;
+        passel_options options = options_for(loss, RATIOS[seed % 5], 1, seed % 3 > 0);
+        options.tolerance = 1e-4;
+        toy_check_converges(recipe, 2, options);
+    }
+}
+
+/* With orthogonal columns, w = soft(2 C x.y, r) / (2 C x.x + 1 - r). */
+Test(l1, orthogonal_columns_are_soft_thresholded) {
+    const float values[] = {2, 0, 0, 0, 1, 0, 0, 0, 3, 0, 1, 0};
+    toy made = toy_from_dense(4, 3, values, (double[]){3, 0.3, -2, -0.1});
+    for (int quarters = 1; quarters <= 4; quarters++) {
+        double ratio = quarters / 4.0;
+        passel_options options = options_for(LOSS_SQUARED, ratio, 0.5, false);
+        options.tolerance = 1e-12;
+        passel_report report;
+        passel_model *model = toy_fit(&made, 2, &options, &report);
+        cr_assert_float_eq(model->weights[0], (6 - ratio) / (5 - ratio), 1e-6);
+        cr_assert(model->weights[1] == 0);
+        cr_assert_float_eq(model->weights[2], (ratio - 6) / (10 - ratio), 1e-6);
+        passel_model_free(model);
+    }
+    toy_free(&made);
+}
+
+static void place_near(toy_bench *bench, const double *best, double noise, int seed) {
+    problem *task = &bench->task;
+    random_stream stream = random_open(seed, 2);
+    sweep_run(&bench->sweep, (sweep_job){.vector = best, .product = task->product});
+    for (int64_t i = 0; i < task->rows->count; i++) {
+        task->dual[i] = row_loss_at(&task->losses, i, task->product[i]).dual;
+        task->dual_shift[i] = noise * (2 * random_unit(&stream) - 1);
+    }
+    for (int64_t j = 0; j <= task->rows->column_count; j++)
+        bench->weights[j] = best[j] * (1 + noise * sin((double)(seed + j)));
+}
+
+Test(l1, the_certificate_bounds_the_distance_from_any_point) {
+    for (int seed = 0; seed < 40; seed++) {
+        loss_kind loss = seed % LOSS_COUNT;
+        toy made = toy_make(recipe_for(loss, seed));
+        double row_weights[MOST_ROWS], best[TOY_MAX_FEATURES + 1];
+        draw_row_weights(seed, row_weights);
+        toy_goal goal = {pow(10, seed / 4 % 3 - 1), seed % 3 > 0, 1, loss, row_weights,
+                         RATIOS[seed % 5]};
+        long double optimum = toy_optimum(&made, goal, best);
+        toy_bench bench;
+        toy_bench_open(&bench, &made, goal, NULL, 2);
+        certificate proof;
+        for (int decade = 0; decade < 10; decade++) {
+            place_near(&bench, best, pow(10, -decade), seed);
+            passel_error error;
+            cr_assert(!certify(&bench.sweep, &proof, &error));
+            long double objective = toy_objective(&made, goal, bench.weights);
+            cr_assert(fabsl(proof.objective / objective - 1) < 1e-12, "seed %d", seed);
+            cr_assert(proof.excess >= objective - optimum, "seed %d, decade %d", seed, decade);
+        }
+        /* The hinge's slopes do not tell its duals. */
+        cr_assert(loss == LOSS_HINGE || certificate_gap(proof) < 1e-5, "seed %d", seed);
+        toy_bench_close(&bench);
+        toy_free(&made);
+    }
+}
