@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "solvers/gram.h"
 #include "solvers/ranking.h"
+#include "solvers/triangle.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -88,37 +88,43 @@ static passel_status choose_members(curvature_model *model, int order, passel_er
     return PASSEL_OK;
 }
 
-/* Turns the sampled Gram matrix into the Hessian's block, and keeps a copy of that above the
- * diagonal and in `solution`. */
-static void complete_block(const curvature_model *model) {
-    int64_t order = model->order, features = model->task->rows->column_count;
-    double *block = model->factor, c = model->task->c;
-    for (int64_t a = 0; a < order; a++) {
-        double penalty = model->member[a] < features, sampled = c * block[a * order + a];
-        /* The sample can miss a rare feature's rows. */
-        double missed = model->diagonal[model->member[a]] - penalty - 2 * sampled;
-        model->solution[a] = sampled + penalty + fmax(0, missed);
+typedef struct {
+    const curvature_model *model;
+    double widening; /* of the diagonal; 0 for the first try */
+} block_setting;
+
+/* Turns the sampled Gram matrix into the Hessian's block. It keeps a copy of that above the
+ * diagonal and in `solution`, from which later tries start. */
+static void set_block(void *context, int worker) {
+    const block_setting *job = context;
+    const curvature_model *model = job->model;
+    const problem *task = model->task;
+    int64_t order = model->order;
+    double *block = model->factor;
+    span strip = triangle_strip(model->order, worker, task->workers->worker_count);
+    for (int64_t a = strip.begin; a < strip.end; a++) {
+        double *column = block + a * order;
+        if (job->widening == 0) {
+            double penalty = model->member[a] < task->rows->column_count;
+            double sampled = task->c * column[a];
+            /* The sample can miss a rare feature's rows. */
+            double missed = model->diagonal[model->member[a]] - penalty - 2 * sampled;
+            model->solution[a] = sampled + penalty + fmax(0, missed);
+        }
+        column[a] = model->solution[a] * (1 + fmax(job->widening, 1e-14));
         for (int64_t b = a + 1; b < order; b++)
-            block[b * order + a] = c * block[a * order + b];
+            column[b] = block[b * order + a] =
+                job->widening == 0 ? task->c * column[b] : block[b * order + a];
     }
 }
 
 /* Huge collinear columns drown the penalty, and rounding then makes the block indefinite: widen its
  * diagonal until it factors. Twice the diagonal always does. */
-static void factor_block(void *context, int worker) {
-    const curvature_model *model = context;
-    int64_t order = model->order;
-    double *block = model->factor;
-    if (worker != 0 || order == 0)
-        return;
-    complete_block(model);
+static void factor_block(const curvature_model *model) {
+    const team *workers = model->task->workers;
     for (int decade = -14; decade <= 0; decade++) {
-        for (int64_t a = 0; a < order; a++) {
-            block[a * order + a] = model->solution[a] * (1 + pow(10, decade));
-            for (int64_t b = a + 1; b < order; b++)
-                block[a * order + b] = block[b * order + a];
-        }
-        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', model->order, block, model->order) == 0)
+        team_run(workers, set_block, &(block_setting){model, decade > -14 ? pow(10, decade) : 0});
+        if (triangle_factor(workers, (triangle){model->factor, model->order, model->order}))
             return;
     }
 }
@@ -146,7 +152,7 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
                             .stream_name = ++model->builds << 32};
     if (model->order > 0 && gram_estimate(&request, model->factor, error))
         return error->status;
-    team_run(task->workers, factor_block, model);
+    factor_block(model);
     return PASSEL_OK;
 }
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "solvers/sweep.h"
+#include "solvers/triangle.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -50,24 +50,6 @@ static void add_outer_product(double *matrix, int64_t order, span strip, const i
     }
 }
 
-static void add_panel(double *matrix, int order, span strip, const double *panel, int filled) {
-    int first = (int)strip.begin, width = (int)(strip.end - strip.begin);
-    int below = order - (int)strip.end;
-    double *corner = matrix + strip.begin * order + first;
-    if (width == 0 || filled == 0)
-        return;
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, filled, 1, panel + first, order, 1,
-                corner, order);
-    if (below > 0)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, below, width, filled, 1,
-                    panel + strip.end, order, panel + first, order, 1, corner + width, order);
-}
-
-/* Strips of the lower triangle with equal areas. */
-static int64_t strip_start(int order, int64_t strip, int64_t strips) {
-    return order - (int64_t)round(order * sqrt(1 - (double)strip / (double)strips));
-}
-
 static void add_sample(void *context, int worker) {
     const gram_job *job = context;
     const gram_request *request = job->request;
@@ -76,7 +58,7 @@ static void add_sample(void *context, int worker) {
     int group = sweep_group_of(worker, task->workers->worker_count, job->copy_count, &members);
     int order = request->order, filled = 0;
     int64_t rank = worker - members.begin, sharers = members.end - members.begin, visits = 0;
-    span strip = {strip_start(order, rank, sharers), strip_start(order, rank + 1, sharers)};
+    span strip = triangle_strip(order, rank, sharers);
     double *matrix = group ? arena_part(job->copies, group - 1) : job->matrix;
     double *value = arena_part(job->panels, worker), *panel = value + order + 1;
     int32_t *place = arena_part(job->places, worker);
@@ -98,11 +80,11 @@ static void add_sample(void *context, int worker) {
         for (int k = 0; k < count; k++)
             column[place[k]] = value[k];
         if (++filled == job->panel_rows) {
-            add_panel(matrix, order, strip, panel, filled);
+            triangle_add_panel((triangle){matrix, order, order}, strip, 1, panel, filled);
             filled = 0;
         }
     }
-    add_panel(matrix, order, strip, panel, filled);
+    triangle_add_panel((triangle){matrix, order, order}, strip, 1, panel, filled);
     task->tallies[worker] = (tally){{(double)visits}};
 }
 
