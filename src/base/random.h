@@ -24,4 +24,11 @@ void random_shuffle(random_stream *stream, int64_t *items, int64_t count);
  * table, so workers can shuffle together without a serial step. */
 int64_t random_permuted(uint64_t key, int64_t position, int64_t count);
 
+/* The ordinal's multiple of the golden ratio, scaled to 0 .. bound - 1. For samples that need no
+ * seed: these spread evenly, and match no period of the data. */
+static inline int64_t random_spread(int64_t ordinal, int64_t bound) {
+    uint64_t place = (uint64_t)ordinal * 0x9E3779B97F4A7C15U;
+    return (int64_t)(((unsigned __int128)place * (uint64_t)bound) >> 64);
+}
+
 #endif

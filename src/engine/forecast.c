@@ -41,7 +41,7 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
     double sweep = shared_sweep_cost(task) + crossing_cost(task, sizeof(double));
     double newton_cost =
         26 * sweep + 100 * problem_mean_rows(task) +
-        0.05 * (task->workers->worker_count + 8.0 / seating->rank_count) * pow(order, 3);
+        0.05 * (1 + task->workers->worker_count / 2.0 + 8.0 / seating->rank_count) * pow(order, 3);
     /* Newton's method pays for stiffness only in the features that its block leaves out. */
     if (order < rows->column_count) {
         double light_share = 1;

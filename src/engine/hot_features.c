@@ -1,5 +1,6 @@
 #include "engine/hot_features.h"
 
+#include "base/random.h"
 #include "solvers/ranking.h"
 
 /* Counts stop at COUNTS - 1, after which a hot feature's cache line is only read. The sample is
@@ -27,8 +28,7 @@ static tally count_rows(void *context, span part) {
     for (int64_t i = part.begin; i < part.end; i++) {
         sparse_row row = row_at(job->task->rows, i);
         longest = max_of(longest, row.length);
-        /* Multiples of the golden ratio spread evenly, and match no period of the rows. */
-        if ((uint64_t)i * 0x9E3779B97F4A7C15U > UINT64_MAX / (uint64_t)job->stride)
+        if (random_spread(i, job->stride) > 0)
             continue;
         for (int64_t k = 0; k < row.length; k++)
             count_once_more(job->seen + row.column[k]);

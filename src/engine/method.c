@@ -32,7 +32,8 @@ static bool wants_sampled(const passel_options *options) {
 }
 
 /* The user's number. Failing that, a schedule by which workers share a replica gets one for each
- * domain, or on a single domain one for each cluster if they are to mix. Otherwise 0. */
+ * domain, or on a single domain one for each cluster if they are to mix. Replicas that mix by a
+ * design made here are at most QUICKLY_DESIGNED_AGENTS. Otherwise 0. */
 static int replicas_asked(const passel_machine *machine, const passel_options *options) {
     if (options->replicas > 0)
         return options->replicas;
@@ -76,8 +77,9 @@ all_reduce_kind method_all_reduce(const passel_options *options) {
     return options->deterministic ? ALL_REDUCE_PSR : ALL_REDUCE_AUTO;
 }
 
-static bool may_split_hot_and_cold(const passel_options *options) {
-    return is_auto(options->schedule) && !is_named(options->rule, "sgd");
+static bool splits_hot_and_cold(const passel_options *options, int64_t sharers) {
+    return is_auto(options->schedule) && !is_named(options->rule, "sgd") &&
+           sharers >= HOT_COLD_SHARERS;
 }
 
 /* A replica for each worker if memory allows; otherwise as many as fit and share the workers
@@ -94,7 +96,7 @@ static int choose_replicas(const problem *task, const passel_options *options, i
     int64_t groups = max_of(1, agents);
     int64_t per_agent = (workers + groups - 1) / groups, fitting = max_of(1, affordable / groups);
     int64_t sharers = max_of(1, (per_agent + fitting - 1) / fitting);
-    if (sharers >= HOT_COLD_SHARERS && may_split_hot_and_cold(options))
+    if (splits_hot_and_cold(options, sharers))
         return agents;
     return (int)min_of(workers, agents * ((per_agent + sharers - 1) / sharers));
 }
@@ -103,12 +105,12 @@ static schedule_kind choose_schedule(const plan *seating, const passel_options *
     schedule_kind asked = schedule_asked(options);
     if (!is_auto(options->schedule) && asked != SCHEDULE_LOCK_FREE)
         return asked;
-    if (may_split_hot_and_cold(options))
-        return seating->worker_count > (HOT_COLD_SHARERS - 1) * seating->replica_count
-                   ? SCHEDULE_HOT_COLD
-                   : SCHEDULE_SERIAL;
-    bool shared = seating->replica_count < seating->worker_count;
-    return shared && !options->deterministic ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
+    int sharers = (seating->worker_count + seating->replica_count - 1) / seating->replica_count;
+    if (splits_hot_and_cold(options, sharers))
+        return SCHEDULE_HOT_COLD;
+    bool may_race =
+        !options->deterministic && (asked == SCHEDULE_LOCK_FREE || is_named(options->rule, "sgd"));
+    return sharers > 1 && may_race ? SCHEDULE_LOCK_FREE : SCHEDULE_SERIAL;
 }
 
 static passel_status make_plan(problem *task, const passel_options *options, method *chosen,

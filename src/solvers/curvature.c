@@ -17,8 +17,10 @@ double sweep_cost(const problem *task) {
 }
 
 int curvature_order_within(const problem *task, double cost) {
-    /* One worker factors the block while the others wait; the least sample costs ten times that. */
-    double per_cube = (task->workers->worker_count + 10.0 / ranks_count(task->ranks)) / 100;
+    /* Workers wait for each other in the block's factoring and solves. Its least sample costs as
+     * much as ten factorings. */
+    double per_cube =
+        (1 + task->workers->worker_count / 2.0 + 10.0 / ranks_count(task->ranks)) / 100;
     double by_memory = sqrt((double)problem_spare_bytes(task) / 2 / sizeof(double));
     double order = fmax(LEAST_ORDER, fmin(cbrt(cost / per_cube), fmin(by_memory, MOST_ORDER)));
     double weights = (double)(task->rows->column_count + task->intercept);

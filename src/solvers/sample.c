@@ -1,16 +1,15 @@
 #include "solvers/sample.h"
 
 #include "base/error.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { NORM_ROWS = 128, SKETCH_BUCKETS = 1024, COLUMN_ROWS = 512, COLUMN_BUCKETS = 1 << 14 };
 
-/* Multiples of the golden ratio spread evenly, and match no period of the rows. */
 static int64_t sampled_row(const problem *task, int64_t ordinal) {
-    uint64_t place = (uint64_t)(ordinal + 1) * 0x9E3779B97F4A7C15U;
-    return (int64_t)(((unsigned __int128)place * (uint64_t)task->rows->count) >> 64);
+    return random_spread(ordinal + 1, task->rows->count);
 }
 
 static int descending(const void *a, const void *b) {

@@ -1,6 +1,7 @@
 #include "solvers/sweep.h"
 
 #include "base/error.h"
+#include "base/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,11 +28,8 @@ static int compare_columns(const void *a, const void *b) {
 
 static void cut_columns(sweeper *sweep) {
     const sparse_rows *rows = sweep->task->rows;
-    for (int cut = 1; cut < SWEEP_CUTS && rows_nonzeros(rows) > 0; cut++) {
-        /* Multiples of the golden ratio spread evenly, and match no period of the rows. */
-        double place = fmod(cut * 0.6180339887498949, 1);
-        sweep->column_cuts[cut] = rows->column[(int64_t)(place * (double)rows_nonzeros(rows))];
-    }
+    for (int cut = 1; cut < SWEEP_CUTS && rows_nonzeros(rows) > 0; cut++)
+        sweep->column_cuts[cut] = rows->column[random_spread(cut, rows_nonzeros(rows))];
     qsort(sweep->column_cuts, SWEEP_CUTS, sizeof *sweep->column_cuts, compare_columns);
 }
 
