@@ -1,5 +1,5 @@
 /* Searches C by cross-validation. A fold trains on all the rows, with weight 0 on those that it
- * holds out, and starts from its own model for the C before. */
+ * holds out, and starts from its own fits at the values of C before. */
 #include "api/predict_data.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -9,11 +9,14 @@
 #include "validation/folds.h"
 #include "validation/metrics.h"
 #include "validation/path.h"
+#include "validation/track.h"
 
 #include <stdlib.h>
 
 /* Of max_seconds. The refit starts close, and gets the rest. */
 static const double SEARCH_SHARE = 0.8;
+/* More folds keep no duals, which take 8 bytes a row each. */
+enum { MOST_TRAILS = 20 };
 
 typedef struct {
     passel_validation shown; /* first, for passel_validation_free */
@@ -31,7 +34,7 @@ typedef struct {
     fold_set folds;
     double first_c;
     double *training_weights; /* the rows' own, while no fold is being trained */
-    passel_model **models;    /* by fold, at the latest C */
+    fold_track *tracks;       /* by fold */
     passel_model *best_start; /* of a fold, at the best C */
     double start_time, deadline;
     validation_result *result;
@@ -92,7 +95,10 @@ static passel_status make_room(search *job, passel_error *error) {
     const int64_t steps = job->plan->c_count ? job->plan->c_count : PATH_MOST_STEPS;
     validation_result *result = job->result;
     job->training_weights = ARENA_ARRAY(&job->memory, double, rows);
-    job->models = ARENA_ARRAY(&job->memory, passel_model *, job->folds.count);
+    job->tracks = ARENA_ARRAY(&job->memory, fold_track, job->folds.count);
+    for (int k = 0; job->tracks && job->folds.count <= MOST_TRAILS && k < job->folds.count; k++)
+        job->tracks[k].duals = (dual_trail){ARENA_ARRAY(&job->memory, float, rows),
+                                            ARENA_ARRAY(&job->memory, float, rows)};
     result->steps = ARENA_ARRAY(&result->memory, passel_cv_step, steps);
     result->scores = ARENA_ARRAY(&result->memory, double, steps * job->folds.count);
     if (job->memory.failed || result->memory.failed)
@@ -144,16 +150,12 @@ static passel_status train_fold(search *job, int fold, double c, passel_report *
     const row_selection held = held_out(job, fold);
     passel_options options = options_until(job, c, job->deadline);
     options.row_weights = job->training_weights;
-    if (job->models[fold])
-        options.initial = job->models[fold];
     for (int64_t i = 0; i < held.count; i++)
         job->training_weights[held.rows[i]] = 0;
-    passel_model *model = NULL;
-    passel_status status = passel_train(job->machine, held.data, &options, &model, report, error);
+    passel_status status =
+        track_advance(&job->tracks[fold], job->machine, held.data, options, report, error);
     for (int64_t i = 0; i < held.count; i++)
         job->training_weights[held.rows[i]] = own_weight(job, held.rows[i]);
-    passel_model_free(job->models[fold]);
-    job->models[fold] = model;
     return status;
 }
 
@@ -163,7 +165,7 @@ static passel_status score_fold(const search *job, int fold, double *score, pass
     if (team_start(&workers, job->machine, error))
         return error->status;
     passel_scores scores;
-    passel_status status = score_rows(&workers, job->models[fold], &held, &scores, error);
+    passel_status status = score_rows(&workers, job->tracks[fold].latest, &held, &scores, error);
     team_stop(&workers);
     *score = metric_of(job->measure, &scores);
     return status;
@@ -194,9 +196,10 @@ static passel_status run_fit(search *job, int fold, passel_cv_step *step, double
         return error->status;
     step->worst_gap = fmax(step->worst_gap, report.gap);
     step->outcome = report.outcome > step->outcome ? report.outcome : step->outcome;
-    step->nonzero_weights += (double)count_nonzero_weights(job->models[fold]) / shown->folds;
+    step->nonzero_weights += (double)count_nonzero_weights(job->tracks[fold].latest) / shown->folds;
     shown->passes += report.passes;
-    passel_cv_fit fit = {fold, shown->step_count, step->c, job->models[fold], &report, *score};
+    passel_cv_fit fit = {fold,  shown->step_count, step->c, job->tracks[fold].latest, &report,
+                         *score};
     return tell_fit(job, &fit, error);
 }
 
@@ -233,7 +236,7 @@ static passel_status finish_step(search *job, passel_cv_step *step, passel_error
         return PASSEL_OK;
     shown->best = shown->step_count - 1;
     passel_model_free(job->best_start);
-    job->best_start = model_project(job->models[0], job->models[0]->features, NULL);
+    job->best_start = model_project(job->tracks[0].latest, job->tracks[0].latest->features, NULL);
     return job->best_start ? PASSEL_OK : FAIL_NO_MEMORY(error);
 }
 
@@ -300,8 +303,8 @@ passel_status passel_cross_validate(const passel_machine *machine, const passel_
     if (!job.result)
         return FAIL_NO_MEMORY(error);
     bool failed = prepare(&job, error) || walk_path(&job, error);
-    for (int fold = 0; job.models && fold < job.folds.count; fold++)
-        passel_model_free(job.models[fold]);
+    for (int fold = 0; job.tracks && fold < job.folds.count; fold++)
+        track_release(&job.tracks[fold]);
     arena_release(&job.memory);
     failed = failed || (model && refit(&job, model, error));
     passel_model_free(job.best_start);

@@ -1,4 +1,6 @@
 /* Training, one class against the rest at a time. */
+#include "api/train.h"
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "engine/classes.h"
@@ -103,7 +105,7 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
 }
 
 /* Makes the model of zeros, and gives the rows their weights and their order. */
-static passel_status prepare_rows(const drive *job, passel_data *data, passel_model **model,
+static passel_status prepare_rows(drive *job, passel_data *data, passel_model **model,
                                   passel_error *error) {
     problem *task = job->task;
     double *weights = NULL;
@@ -117,6 +119,7 @@ static passel_status prepare_rows(const drive *job, passel_data *data, passel_mo
     if (job->options->balanced &&
         row_weights_balance(task->workers, data, job->options, labels, count, weights, error))
         return error->status;
+    const int64_t *own_order = data->rows.start;
     if (job->options->shard_by_label)
         *data = data_by_label(task->workers, data, labels, count, weights, &task->memory);
     if (!task->ranks && merged_rows_suit(data, job->options)) {
@@ -124,6 +127,8 @@ static passel_status prepare_rows(const drive *job, passel_data *data, passel_mo
         task->row_weight = weights;
         task->kernels = is_auto(job->options->kernels) ? kernels_best(true) : task->kernels;
     }
+    if (count > 2 || data->rows.start != own_order)
+        job->trail = NULL;
     return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
@@ -145,9 +150,9 @@ static passel_status fit(void *context, passel_error *error) {
     return train_vectors(job, run->ordered, *run->model, run->report, error);
 }
 
-passel_status passel_train(const passel_machine *machine, const passel_data *data,
-                           const passel_options *options, passel_model **model,
-                           passel_report *report, passel_error *error) {
+passel_status train_on_trail(const passel_machine *machine, const passel_data *data,
+                             const passel_options *options, dual_trail *trail, passel_model **model,
+                             passel_report *report, passel_error *error) {
     double start_time = clock_seconds();
     *model = NULL;
     *report = (passel_report){.outcome = PASSEL_CONVERGED};
@@ -181,7 +186,8 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
                  &chosen,
                  start_time,
                  .record = &(batch_record){0},
-                 .loans = &(loan_book){0}};
+                 .loans = &(loan_book){0},
+                 .trail = trail};
     bool failed =
         team_keep(&workers, fit, &(training){&job, &chosen, &ordered, model, report}, error);
     if (failed) {
@@ -198,4 +204,10 @@ passel_status passel_train(const passel_machine *machine, const passel_data *dat
     team_stop(&workers);
     report->seconds = clock_seconds() - start_time;
     return failed ? error->status : PASSEL_OK;
+}
+
+passel_status passel_train(const passel_machine *machine, const passel_data *data,
+                           const passel_options *options, passel_model **model,
+                           passel_report *report, passel_error *error) {
+    return train_on_trail(machine, data, options, NULL, model, report, error);
 }

@@ -102,6 +102,10 @@ passel_status course_warm_up(const drive *job, course *run, passel_error *error)
 static passel_status run_rule(const drive *job, const rule *chosen, bool warm, course *run,
                               passel_error *error) {
     problem *task = job->task;
+    /* Duals from a trail need no products, and their weights no trial. */
+    bool follows =
+        warm && job->trail && chosen == &RULE_DUAL && dual_trail_follow(job->trail, task);
+    warm &= !follows;
     if (warm) {
         problem_unify_weights(task);
         sweep_run(job->sweep, (sweep_job){.vector = task->weights, .product = task->product});
@@ -118,8 +122,8 @@ static passel_status run_rule(const drive *job, const rule *chosen, bool warm, c
                             .step = job->options->step,
                             .record = job->record,
                             .loans = job->loans,
-                            .warm = warm && run->best.weights,
-                            .has_duals = run->has_duals,
+                            .warm = follows || (warm && run->best.weights),
+                            .has_duals = follows || run->has_duals,
                             .last_resort = !job->chosen->fallback};
     run->result.last_rule = chosen;
     passel_status status = chosen->start(state, &setting, error);
@@ -161,5 +165,7 @@ passel_status drive_class(const drive *job, bool warm, drive_result *result, pas
     course run = course_start(job);
     passel_status status = course_go_on(job, &run, warm, error);
     *result = course_finish(&run);
+    if (job->trail && status == PASSEL_OK)
+        dual_trail_record(job->trail, job->task);
     return status;
 }

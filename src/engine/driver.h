@@ -3,6 +3,7 @@
 #define PASSEL_ENGINE_DRIVER_H
 
 #include "engine/best.h"
+#include "engine/dual_trail.h"
 #include "engine/method.h"
 #include "engine/pacing.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const passel_model *model;
     batch_record *record;
     loan_book *loans;
+    dual_trail *trail; /* NULL unless the fit is one of a path */
 } drive;
 
 typedef struct {
