@@ -232,6 +232,7 @@ passel_status passel_graph_read(const char *path, passel_graph **graph, passel_e
 /* Joins every two domains that have workers, at the mean of their link costs in both directions. */
 passel_status passel_graph_of_layout(const passel_layout *layout, passel_graph **graph,
                                      passel_error *error);
+int passel_graph_nodes(const passel_graph *graph);
 void passel_graph_free(passel_graph *graph);
 
 /* {0} gives the defaults. */
@@ -275,6 +276,54 @@ passel_status passel_design_export_dot(const passel_design *design, const char *
                                        passel_error *error);
 void passel_design_free(passel_design *design);
 
+/* ---- Stragglers: what waiting for neighbours costs, when task times vary ---- */
+
+/* Who waits for whom. {0} is an expander of degree 4. */
+typedef struct {
+    const char *kind; /* NULL or "expander", "ring", "clique" */
+    /* In-neighbours of each node, or all the others if they are fewer. 0 is 4, or 1 for a ring. */
+    int degree;
+    const passel_graph *graph; /* in place of those two; its costs are ignored */
+} passel_neighbours;
+
+/* A task takes (1 - variability) + variability * a draw of mean 1. */
+typedef struct {
+    const char *distribution; /* NULL or "exponential", "uniform", "pareto" */
+    double variability;       /* from 0 to 1 */
+} passel_task_times;
+
+/* With the seed of a training run, the graph and the draws are that run's. */
+typedef struct {
+    int nodes; /* at most PASSEL_MAX_WORKERS */
+    passel_neighbours neighbours;
+    passel_task_times times;
+    uint64_t seed;
+} passel_scenario;
+
+/* A theta is a mean iteration time, in mean task times. */
+typedef struct {
+    int degree; /* on average */
+    int diameter;
+    double spectral_gap;
+    double theta_simulated, theta_model, theta_clique;
+} passel_simulation;
+
+/* Runs to the last of `marks`, which are ascending numbers of iterations. `reached_at` gets the
+ * time by which every node had done each. Runs on the calling thread alone. */
+passel_status passel_simulate(const passel_scenario *scenario, const int64_t *marks,
+                              int64_t mark_count, double *reached_at, passel_simulation *result,
+                              passel_error *error);
+
+typedef struct {
+    int degree;              /* the least theta over spectral gap; nodes - 1 is the clique */
+    double time_over_clique; /* that quotient, over the clique's */
+    int degree_by_bound;     /* if the clique too is judged by the formulas for sparse graphs */
+} passel_degree_advice;
+
+/* By the model alone: among rings if the scenario has one, and otherwise among expanders. */
+passel_status passel_advise_degree(const passel_scenario *scenario, passel_degree_advice *advice,
+                                   passel_error *error);
+
 /* ---- Training ---- */
 
 /* What has crossed between NUMA domains or ranks, or between the agents of a mixing design. */
@@ -292,6 +341,7 @@ typedef struct {
     int64_t epoch;
     double seconds;
     double passes;
+    int64_t rounds;   /* so far, of all classes */
     double objective; /* NaN unless `proven` */
     double gap;       /* an estimate unless `proven` */
     bool proven;
@@ -328,13 +378,14 @@ typedef struct {
     uint64_t seed;
     bool deterministic;
     /* NULL or "auto", "sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++",
-     * "lms", "round-robin", "mini-batch". It sets those of the next three that are left open. */
+     * "lms", "dsm", "round-robin", "mini-batch". It sets those of the next three that are left
+     * open. */
     const char *method;
     const char *rule; /* NULL or "auto", "dual", "newton", "proximal", "sgd" */
     /* NULL or "auto", "serial", "lock-free", "cyclades", "cyclades-hot", "round-robin",
      * "mini-batch" */
     const char *schedule;
-    const char *exchange;   /* NULL or "auto", "all-reduce", "sampled", "token" */
+    const char *exchange;   /* NULL or "auto", "all-reduce", "sampled", "token", "neighbours" */
     const char *kernels;    /* NULL or "auto", "portable", "avx2", "avx512" */
     const char *all_reduce; /* across ranks: NULL or "auto", "dense", "ring", "psr" */
     int rounds;             /* exchanges in an epoch; 0 chooses */
@@ -344,6 +395,11 @@ typedef struct {
     const passel_design *design;
     const char *strategy;
     double budget;
+    passel_neighbours neighbours; /* for the neighbours exchange, which any but {0} implies */
+    /* After each round a replica is held up for this many seconds, times a draw of `delay_times`.
+     */
+    double delay;
+    passel_task_times delay_times;
     bool shard_by_label; /* sorts a copy of the rows by label, to make the shards unlike */
     bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;
@@ -380,6 +436,8 @@ typedef struct {
     const char *method, *rule, *schedule, *exchange, *kernels; /* static strings */
     passel_traffic traffic;
     passel_batches batches;
+    int64_t rounds;       /* of the rules that have replicas */
+    double round_seconds; /* their mean length, without preparation and certificates; else 0 */
     /* With `profile`: the parallel steps, and the CPU time of each one's busiest worker plus that
      * of the serial steps between them. */
     int64_t barriers;

@@ -24,6 +24,10 @@ passel_status passel_graph_of_layout(const passel_layout *layout, passel_graph *
     return status;
 }
 
+int passel_graph_nodes(const passel_graph *graph) {
+    return graph->nodes;
+}
+
 void passel_graph_free(passel_graph *graph) {
     graph_free(graph);
 }

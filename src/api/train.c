@@ -16,7 +16,8 @@
 #include <math.h>
 
 passel_options passel_default_options(void) {
-    return (passel_options){.c = 1, .intercept = true, .tolerance = 1e-4};
+    return (passel_options){
+        .c = 1, .intercept = true, .tolerance = 1e-4, .delay_times.variability = 1};
 }
 
 passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
@@ -85,6 +86,8 @@ static void describe_run(const drive *job, passel_report *report) {
     report->kernels = job->task->kernels->name;
     report->traffic = problem_traffic(job->task);
     report->ranks = chosen->seating.rank_count;
+    report->rounds = job->task->rounds_run;
+    report->round_seconds = job->task->seconds_in_rounds / (double)max_of(1, report->rounds);
 }
 
 static passel_status make_model(const drive *job, const passel_data *data, passel_model **model,

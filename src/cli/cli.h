@@ -81,5 +81,6 @@ int command_topology(int argc, char **argv);
 int command_design(int argc, char **argv);
 int command_inspect(int argc, char **argv);
 int command_compare(int argc, char **argv);
+int command_simulate(int argc, char **argv);
 
 #endif

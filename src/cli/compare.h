@@ -2,6 +2,7 @@
 #ifndef PASSEL_CLI_COMPARE_H
 #define PASSEL_CLI_COMPARE_H
 
+#include "cli/curve.h"
 #include "cli/objective.h"
 
 enum { MAX_CONTENDERS = 32, MAX_THREAD_COUNTS = 32, MAX_REPEATS = 100, MAX_METHOD_TEXT = 256 };
@@ -27,16 +28,6 @@ typedef struct {
 
 /* Exits after --help and after wrong usage. */
 void compare_parse(int argc, char **argv, compare_request *request);
-
-/* The state after some epochs of every class. */
-typedef struct {
-    double seconds, passes, objective;
-} curve_point;
-
-typedef struct {
-    curve_point *points; /* by epoch, from the first */
-    int64_t count;
-} curve;
 
 /* One untraced run, stopped at the first epoch that was found to reach the accuracy. */
 typedef struct {

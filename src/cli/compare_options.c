@@ -1,4 +1,5 @@
 #include "cli/compare.h"
+#include "cli/stragglers.h"
 #include "cli/train_options.h"
 
 #include <stdarg.h>
@@ -18,8 +19,9 @@ static const char HELP[] =
 
 /* Those of train's options that leave the problem and the comparison's terms alone. */
 static const char *const SETTINGS[] = {
-    "rule",    "schedule", "exchange", "replicas",      "rounds",         "strategy", "budget",
-    "kernels", "step",     "batch",    "deterministic", "shard-by-label", NULL};
+    "rule",          "schedule",       "exchange", "replicas", "rounds",
+    "strategy",      "budget",         "kernels",  "step",     "batch",
+    "deterministic", "shard-by-label", "graph",    "degree",   NULL};
 static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyz0123456789+-.:=";
 enum { MAX_SETTINGS = 16, DEFAULT_EPOCHS = 256 };
 
@@ -93,6 +95,10 @@ static void add_contender(compare_request *request, item method, item schedule) 
     entry->options.max_epochs = request->common.max_epochs;
     entry->options.max_seconds = request->common.max_seconds;
     entry->options.seed = request->common.seed;
+    entry->options.delay = request->common.delay;
+    entry->options.delay_times = request->common.delay_times;
+    if (stragglers_graph_path(&entry->options.neighbours))
+        refuse("a graph from a file fits one number of threads only; use ring, expander or clique");
 }
 
 /* The other methods are named for their schedules, so --schedule leaves them alone. */
@@ -145,6 +151,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
     request->repeats = 3;
     const char *methods = "sgd,hogwild,cyclades,hogwild++,auto", *threads = NULL, *schedules = NULL;
     const cli_rows objective = objective_rows(&request->objective);
+    const cli_rows delays = stragglers_delay_rows(common);
     int epochs = DEFAULT_EPOCHS;
     const cli_option table[] = {
         {"output", 'o', "DIR", "Write the tables and plots here", true, .text = &request->folder},
@@ -162,6 +169,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
         {"cost", 'c', "C", "As in train", .positive = &common->c},
         {.included = objective.rows},
         {"seed", 0, "S", "Of the first repeat (default 0)", .whole = &common->seed},
+        {.included = delays.rows},
         {"machine", 0, "FILE.xml", "Run that topology's plans here: true passes, but not its times",
          .text = &request->machine},
         {"placement", 0, "P", "Pin every worker, and make its memory local, interleaved or remote",
@@ -174,6 +182,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
     cli_parse(&(cli_syntax){"DATA -o DIR", HELP, table, &request->data, 1}, argc, argv);
     common->max_epochs = epochs;
     check_terms(request);
+    stragglers_check_delay(common, argv[0]);
     add_contenders(request, methods, schedules);
     if (threads)
         add_thread_counts(request, threads);

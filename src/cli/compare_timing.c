@@ -2,56 +2,13 @@
  * the epoch that reaches the accuracy, and an untraced run that stops there gives the time. */
 #include "cli/compare.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { FIRST_TRACE_EPOCHS = 16, TRACE_GROWTH = 4 };
 static const double REFERENCE_MARGIN = 1e-3;
-
-typedef struct {
-    passel_progress *steps;
-    int64_t count, capacity;
-    bool failed;
-} recording;
-
-static void record(const passel_progress *progress, void *context) {
-    recording *log = context;
-    if (log->count == log->capacity) {
-        int64_t capacity = 2 * log->capacity + 256;
-        passel_progress *grown = reallocarray(log->steps, (size_t)capacity, sizeof *grown);
-        if (!grown) {
-            log->failed = true;
-            return;
-        }
-        log->steps = grown;
-        log->capacity = capacity;
-    }
-    log->steps[log->count++] = *progress;
-}
-
-/* Classes train one after another. A point of the curve is what a limit of that many epochs on
- * each would give, so a class that has finished stays at its last step. */
-static bool sum_classes(const recording *log, curve *sum) {
-    int64_t longest = 1;
-    for (int64_t i = 0; i < log->count; i++)
-        longest = log->steps[i].epoch > longest ? log->steps[i].epoch : longest;
-    free(sum->points);
-    *sum = (curve){calloc((size_t)longest, sizeof *sum->points), longest};
-    passel_progress before = {0};
-    for (int64_t next = 0; sum->points && next < log->count; before = log->steps[next - 1]) {
-        const passel_progress *step = &log->steps[next++];
-        for (int64_t epoch = 1; epoch <= longest; epoch++) {
-            while (next < log->count && step[1].label == step->label && step[1].epoch <= epoch)
-                step = &log->steps[next++];
-            curve_point *point = &sum->points[epoch - 1];
-            point->seconds += step->seconds - before.seconds;
-            point->passes += step->passes - before.passes;
-            point->objective += step->objective;
-        }
-    }
-    return sum->points != NULL;
-}
 
 typedef struct {
     const passel_machine *machine;
@@ -62,19 +19,13 @@ typedef struct {
 
 static passel_status train(const trial *job, int64_t epochs, bool traced, timed_run *run,
                            passel_error *error) {
-    recording log = {0};
     passel_options options = *job->options;
     options.max_epochs = epochs;
     options.prove_every_epoch = traced;
-    options.on_progress = record;
-    options.progress_context = &log;
-    passel_model *model = NULL;
+    /* A traced run is not timed, so its delays need only make it choose the same rule. */
+    options.delay = traced ? fmin(options.delay, DBL_MIN) : options.delay;
     passel_status status =
-        passel_train(job->machine, job->data, &options, &model, &run->report, error);
-    passel_model_free(model);
-    if (status == PASSEL_OK && (log.failed || !sum_classes(&log, &run->path)))
-        status = cli_no_memory(error);
-    free(log.steps);
+        curve_train(job->machine, job->data, options, &run->report, &run->path, error);
     run->error = fmin(run->report.gap, compare_error(run->report.objective, job->optimum_floor));
     run->reached = run->error <= options.tolerance;
     return status;
@@ -173,6 +124,7 @@ passel_status compare_find_floor(const passel_machine *machine, const passel_dat
     options.tolerance *= REFERENCE_MARGIN;
     options.max_epochs = 0;
     options.max_seconds = 0;
+    options.delay = 0;
     passel_model *model = NULL;
     passel_report report;
     if (passel_train(machine, data, &options, &model, &report, error))

@@ -16,6 +16,7 @@ static const struct {
     {"design", "Design the mixing of replicas for a graph or a machine", command_design},
     {"inspect", "Describe a model, or data and the method that suits it", command_inspect},
     {"compare", "Time methods and thread counts to a common accuracy", command_compare},
+    {"simulate", "Show what stragglers cost on a graph, and choose its degree", command_simulate},
     {0},
 };
 

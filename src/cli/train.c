@@ -42,7 +42,7 @@ static json_t *batches_to_json(const passel_batches *batches) {
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si si ss ss ss ss ss sI sf sI sf so* so* so*}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si si ss ss ss ss ss sI sf sI sf sI sf so* so* so*}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -66,6 +66,8 @@ static json_t *to_json(const train_result *result) {
                      "weighted_bytes", report->traffic.weighted_bytes,
                      "borrowed_bytes", (json_int_t)report->traffic.borrowed_bytes,
                      "mixing_cost", report->traffic.mixing_cost,
+                     "rounds", (json_int_t)report->rounds,
+                     "round_seconds", report->round_seconds,
                      "batches", batches_to_json(&report->batches),
                      "barriers", report->barriers ? json_integer(report->barriers) : NULL,
                      "critical_seconds", report->barriers ? json_real(report->critical_seconds) : NULL);

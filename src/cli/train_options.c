@@ -1,6 +1,7 @@
 #include "cli/train_options.h"
 
 #include "cli/paths.h"
+#include "cli/stragglers.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,7 @@ static const char HELP[] =
 
 cli_rows train_fitting_rows(train_request *request) {
     passel_options *options = &request->options;
+    const cli_rows graph = stragglers_graph_rows(&options->neighbours);
     return (cli_rows){{
         {"tol", 0, "T",
          "Stop once the objective is proven within T, relative, of the optimum (default 1e-4)",
@@ -31,14 +33,16 @@ cli_rows train_fitting_rows(train_request *request) {
          "Give the same model bytes on any number of cores; --threads then defaults to 8",
          .flag = &options->deterministic},
         {"method", 0, "M",
-         "auto, sgd, hogwild, cyclades, cyclades-hot, hogwild++, cyclades++, lms, round-robin or "
+         "auto, sgd, hogwild, cyclades, cyclades-hot, hogwild++, cyclades++, lms, dsm, round-robin "
+         "or "
          "mini-batch",
          .text = &options->method},
         {"rule", 0, "R", "auto, dual, newton, proximal or sgd", .text = &options->rule},
         {"schedule", 0, "S",
          "auto, serial, lock-free, hot-cold, cyclades, cyclades-hot, round-robin or mini-batch",
          .text = &options->schedule},
-        {"exchange", 0, "E", "auto, all-reduce, sampled or token", .text = &options->exchange},
+        {"exchange", 0, "E", "auto, all-reduce, sampled, token or neighbours",
+         .text = &options->exchange},
         {"all-reduce", 0, "A", "Across ranks: auto, dense, ring or psr",
          .text = &options->all_reduce},
         {"rounds", 0, "N", "Exchanges in an epoch (default: the rule's choice)",
@@ -52,6 +56,8 @@ cli_rows train_fitting_rows(train_request *request) {
          .text = &options->strategy},
         {"budget", 0, "F", "Mix by a design that costs at most this fraction of all links",
          .positive = &options->budget},
+        graph.rows[0],
+        graph.rows[1],
         {"shard-by-label", 0, NULL,
          "Sort the rows by label first, to see the effect of unlike shards",
          .flag = &options->shard_by_label},
@@ -71,7 +77,8 @@ void train_settle(train_request *request, const char *program) {
     objective_apply(&request->objective, options);
     options->max_epochs = request->epochs;
     options->prove_every_epoch = request->trace || request->test;
-    if (options->deterministic && !request->threads && !request->machine)
+    if (options->deterministic && !request->threads && !request->machine &&
+        (options->replicas || !stragglers_graph_path(&options->neighbours)))
         request->threads = options->replicas ? options->replicas : PASSEL_DETERMINISTIC_WORKERS;
 }
 
@@ -80,6 +87,7 @@ train_request train_parse(int argc, char **argv) {
     passel_options *options = &request.options;
     const cli_rows objective = objective_rows(&request.objective);
     const cli_rows fitting = train_fitting_rows(&request);
+    const cli_rows delays = stragglers_delay_rows(options);
     const cli_option table[] = {
         {"output", 'o', "MODEL", "Write the model here", true, .text = &request.model},
         {"cost", 'c', "C", "The loss's weight against the penalty (default 1)",
@@ -89,6 +97,7 @@ train_request train_parse(int argc, char **argv) {
         {"test", 0, "FILE", "Prove the gap after every epoch, and score the model on these rows",
          .text = &request.test},
         {.included = fitting.rows},
+        {.included = delays.rows},
         {"trace", 0, "FILE", "Prove the gap after every epoch, and write a CSV row for each",
          .text = &request.trace},
         {"profile", 0, NULL, "Report barriers and the busiest workers' CPU time in the JSON",
@@ -96,6 +105,7 @@ train_request train_parse(int argc, char **argv) {
         {0},
     };
     cli_parse(&(cli_syntax){"DATA -o MODEL", HELP, table, &request.data, 1}, argc, argv);
+    stragglers_check_delay(options, argv[0]);
     train_settle(&request, argv[0]);
     return request;
 }

@@ -1,8 +1,9 @@
 #include "cli/workload.h"
 
 #include "cli/paths.h"
+#include "cli/stragglers.h"
 
-enum { INPUT_COUNT = 7 };
+enum { INPUT_COUNT = 8 };
 
 /* The last is the one that the new model may replace. */
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
 
 static input_list inputs_of(const train_request *request) {
     return (input_list){{request->data, request->machine, request->design, request->test,
-                         request->folds, request->objective.row_weights_path, request->initial}};
+                         request->folds, request->objective.row_weights_path,
+                         stragglers_graph_path(&request->options.neighbours), request->initial}};
 }
 
 static passel_status check_stdin(const train_request *request, passel_error *error) {
@@ -49,18 +51,21 @@ static passel_status check_outputs(const train_request *request, passel_error *e
     return workload_check_output(request, request->trace, error);
 }
 
-/* Without --threads, more replicas than cores get a worker each. */
-static passel_status open_machine(const train_request *request, passel_machine **machine,
+/* Without --threads, more replicas than cores get a worker each, and so do a graph's nodes. */
+static passel_status open_machine(workload *work, const train_request *request,
                                   passel_error *error) {
-    if (passel_machine_join(request->transport, request->machine, request->threads, machine, error))
+    int threads = request->threads, least = request->options.replicas;
+    if (!least && work->graph && !request->transport && !request->machine) {
+        least = passel_graph_nodes(work->graph);
+        threads = !threads && request->options.deterministic ? least : threads;
+    }
+    if (passel_machine_join(request->transport, request->machine, threads, &work->machine, error))
         return error->status;
-    if (request->threads ||
-        request->options.replicas <= passel_machine_layout(*machine)->worker_count)
+    if (threads || least <= passel_machine_layout(work->machine)->worker_count)
         return PASSEL_OK;
-    passel_machine_free(*machine);
-    *machine = NULL;
-    return passel_machine_join(request->transport, request->machine, request->options.replicas,
-                               machine, error);
+    passel_machine_free(work->machine);
+    work->machine = NULL;
+    return passel_machine_join(request->transport, request->machine, least, &work->machine, error);
 }
 
 static passel_status load_inputs(workload *work, train_request *request, passel_error *error) {
@@ -69,6 +74,7 @@ static passel_status load_inputs(workload *work, train_request *request, passel_
         (request->initial && passel_model_load(request->initial, &work->initial, error)))
         return error->status;
     request->options.design = work->design;
+    stragglers_use_graph(&request->options.neighbours, work->graph);
     request->options.initial = work->initial;
     if (passel_check_options(work->machine, &request->options, error))
         return error->status;
@@ -78,9 +84,14 @@ static passel_status load_inputs(workload *work, train_request *request, passel_
 }
 
 passel_status workload_open(workload *work, train_request *request, passel_error *error) {
-    if (check_stdin(request, error) || open_machine(request, &work->machine, error))
+    if (check_stdin(request, error))
         return error->status;
-    return passel_machine_agree(work->machine, load_inputs(work, request, error), error);
+    /* The ranks can agree on a failure only once the machine is open. */
+    passel_status status = stragglers_read_graph(&request->options.neighbours, &work->graph, error);
+    if (open_machine(work, request, error))
+        return error->status;
+    return passel_machine_agree(work->machine, status ? status : load_inputs(work, request, error),
+                                error);
 }
 
 passel_status workload_read(workload *work, train_request *request, passel_error *error) {
@@ -101,6 +112,7 @@ void workload_close(workload *work, train_request *request) {
     passel_data_free(work->data);
     passel_model_free(work->initial);
     passel_design_free(work->design);
+    passel_graph_free(work->graph);
     passel_machine_free(work->machine);
     objective_release(&request->objective);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     passel_machine *machine;
     passel_design *design;
+    passel_graph *graph;
     passel_model *initial;
     passel_data *data;
     held_out test;

@@ -34,14 +34,43 @@ void deal_start(dealer *deal, const problem *task, const plan *seating, bool len
     deal->cursors = ARENA_ARRAY(memory, deal_cursor, seating->worker_count);
 }
 
-void deal_round(dealer *deal, int64_t epoch, int round, int rounds) {
+void deal_turn_to(dealer *deal, int64_t epoch, int round, int rounds) {
     random_stream stream = random_open(deal->task->seed, (uint64_t)epoch);
     deal->key = random_bits(&stream);
-
     deal->round = round;
     deal->rounds = rounds;
+}
+
+void deal_rewind(const dealer *deal, int worker) {
+    atomic_store_explicit(&deal->cursors[worker].next_hand, 0, memory_order_relaxed);
+}
+
+void deal_round(dealer *deal, int64_t epoch, int round, int rounds) {
+    deal_turn_to(deal, epoch, round, rounds);
     for (int worker = 0; worker < deal->seating->worker_count; worker++)
-        atomic_store_explicit(&deal->cursors[worker].next_hand, 0, memory_order_relaxed);
+        deal_rewind(deal, worker);
+}
+
+static bool deals_in_halves(const dealer *deal) {
+    return deal->lending && plan_flows(deal->seating) && deal->rounds > 1;
+}
+
+static span positions_in_round(const dealer *deal) {
+    if (!deals_in_halves(deal))
+        return span_part((span){0, deal->blocks}, deal->round, deal->rounds);
+    int64_t evens = (deal->blocks + 1) / 2, early = deal->rounds / 2;
+    return deal->round < early
+               ? span_part((span){0, evens}, deal->round, early)
+               : span_part((span){evens, deal->blocks}, deal->round - early, deal->rounds - early);
+}
+
+static int64_t number_at(const dealer *deal, int own, int64_t position) {
+    uint64_t key = deal->key * (2 * own + 3);
+    if (!deals_in_halves(deal))
+        return random_permuted(key, position, deal->blocks);
+    int64_t evens = (deal->blocks + 1) / 2;
+    return position < evens ? 2 * random_permuted(key, position, evens)
+                            : 2 * random_permuted(~key, position - evens, deal->blocks - evens) + 1;
 }
 
 span deal_block_of(const dealer *deal, int own, int64_t number) {
@@ -61,15 +90,15 @@ int deal_borrower(const dealer *deal, int own, int64_t number) {
 
 /* The agent's block at a position of this epoch's order. All agents lend the same block numbers
  * and borrow in their place, so each block is dealt exactly once. */
-static void deal_block(const dealer *deal, int own, int64_t position, hand *dealt) {
+static void deal_block(const dealer *deal, int own, int64_t position, int taker, hand *dealt) {
     int agents = deal->seating->agent_count;
-    int64_t number = random_permuted(deal->key * (2 * own + 3), position, deal->blocks);
+    int64_t number = number_at(deal, own, position);
     bool swapped =
         deal->lending && random_permuted(deal->key, number, deal->blocks) % LENT_EVERY == 0;
-    span block = deal_block_of(
-        deal, swapped ? (own + agents - loan_distance(deal, number)) % agents : own, number);
+    int holder = swapped ? (own + agents - loan_distance(deal, number)) % agents : own;
+    span block = deal_block_of(deal, holder, number);
     const sparse_rows *rows = deal->task->rows;
-    if (swapped)
+    if (holder != taker)
         dealt->borrowed_bytes +=
             (rows->start[block.end] - rows->start[block.begin]) * (rows->value ? 8 : 4);
     dealt->blocks[dealt->count] = block;
@@ -86,23 +115,32 @@ static span hands_open_to(const dealer *deal, int worker) {
     return plan_deals_to_sharers(deal->seating) ? (span){worker, worker + 1} : place->sharers;
 }
 
+/* The next of one worker's hands, for an agent that may be another's. */
+static bool take_hand(const dealer *deal, int64_t from, int taker, hand *dealt) {
+    int own = deal->seating->posts[from].agent;
+    span workers = deal->seating->agents[own].workers;
+    span share = span_part(positions_in_round(deal), from - workers.begin, span_size(workers));
+    _Atomic int64_t *cursor = &deal->cursors[from].next_hand;
+    /* Every worker ends by looking at all the others, so that must not write. */
+    if (HAND_SIZE * atomic_load_explicit(cursor, memory_order_relaxed) >= span_size(share))
+        return false;
+    int64_t first =
+        share.begin + HAND_SIZE * atomic_fetch_add_explicit(cursor, 1, memory_order_relaxed);
+    dealt->count = 0;
+    for (int64_t position = first; position < min_of(first + HAND_SIZE, share.end); position++)
+        deal_block(deal, own, position, taker, dealt);
+    return first < share.end;
+}
+
 bool deal_next(const dealer *deal, int worker, hand *dealt) {
-    int own = deal->seating->posts[worker].agent;
-    span open = hands_open_to(deal, worker), workers = deal->seating->agents[own].workers;
-    span round = span_part((span){0, deal->blocks}, deal->round, deal->rounds);
-    for (; dealt->turn < span_size(open); dealt->turn++) {
-        int64_t from = worker + dealt->turn;
-        from -= from >= open.end ? span_size(open) : 0;
-        span share = span_part(round, from - workers.begin, span_size(workers));
-        int64_t first =
-            share.begin + HAND_SIZE * atomic_fetch_add_explicit(&deal->cursors[from].next_hand, 1,
-                                                                memory_order_relaxed);
-        if (first >= share.end)
-            continue;
-        dealt->count = 0;
-        for (int64_t position = first; position < min_of(first + HAND_SIZE, share.end); position++)
-            deal_block(deal, own, position, dealt);
-        return true;
+    span open = hands_open_to(deal, worker);
+    int64_t near = span_size(open), all = deal->seating->worker_count;
+    for (; dealt->turn < (deal->roaming && near > 0 ? all : near); dealt->turn++) {
+        int64_t from = dealt->turn < near
+                           ? open.begin + (worker - open.begin + dealt->turn) % near
+                           : (open.end + (worker + dealt->turn) % (all - near)) % all;
+        if (take_hand(deal, from, deal->seating->posts[worker].agent, dealt))
+            return true;
     }
     return false;
 }

@@ -3,7 +3,11 @@
  * Replicas that keep their rows stall under the dual rule: their duals come to disagree in ways
  * that cancel in the weights, which no replica can see. So a shard's blocks go to any of its
  * agent's workers, and each epoch one in four is lent to another agent. A block's borrower is
- * always the same, so the features that an agent can meet stay few. */
+ * always the same, so the features that an agent can meet stay few.
+ *
+ * Agents that wait only for their neighbours can be in different epochs. Then the even blocks
+ * always come in an epoch's first half and the odd ones in its second, so that a block rests for
+ * half an epoch before it changes hands. */
 #ifndef PASSEL_ENGINE_DEAL_H
 #define PASSEL_ENGINE_DEAL_H
 
@@ -26,6 +30,7 @@ typedef struct {
     bool lending;
     bool substituted; /* other ranks' rows stand in for some of those dealt: see loans.h */
     bool stealing;    /* a worker that is done takes over from the others of its agent */
+    bool roaming;     /* and then from those of other agents */
     uint64_t key;
     int round, rounds;
     deal_cursor *cursors;
@@ -47,6 +52,14 @@ void deal_cut(dealer *deal, int64_t block_rows);
 int64_t deal_most_rows(const dealer *deal, int own);
 /* Prepares one of the `rounds` parts of an epoch. */
 void deal_round(dealer *deal, int64_t epoch, int round, int rounds);
+/* The two halves of deal_round, for workers that are in different rounds. Each turns its own copy
+ * of the dealer, and rewinds once the workers of its agent are all done with the round. */
+void deal_turn_to(dealer *deal, int64_t epoch, int round, int rounds);
+void deal_rewind(const dealer *deal, int worker);
+/* Among neighbours, a block comes again this many rounds later, or more. */
+static inline int deal_rounds_between_visits(int rounds) {
+    return rounds / 2 + 1;
+}
 /* The worker's next blocks, or false when it has none left in this round. */
 bool deal_next(const dealer *deal, int worker, hand *dealt);
 

@@ -19,6 +19,7 @@ static void tell_progress(const drive *job, const drive_result *result, double e
                                 .epoch = result->epochs,
                                 .seconds = clock_seconds() - job->start_time,
                                 .passes = drive_passes(job->task),
+                                .rounds = job->task->rounds_run,
                                 .objective = proven ? result->proof.objective : NAN,
                                 .gap = proven ? certificate_gap(result->proof) : fmin(1, estimate),
                                 .proven = proven,
@@ -66,14 +67,37 @@ bool course_review(const drive *job, course *run, const certificate *latest) {
     return ends_run(result, gap <= options->tolerance, run->limited, run->outcome.stalled);
 }
 
+/* Those between the next epoch and the first proof that is sure to come. */
+static int64_t epochs_to_spare(const drive *job, const course *run) {
+    int64_t proof = job->options->max_epochs > 0 ? job->options->max_epochs : INT32_MAX;
+    proof = run->pace.wanders ? min_of(proof, run->pace.due) : proof;
+    return job->options->prove_every_epoch ? 0 : max_of(0, proof - run->result.epochs - 1);
+}
+
+/* Runs an epoch. If it calls for a proof, also runs those that some agents have already begun. */
+static passel_status advance(const drive *job, void *state, course *run, bool *proven,
+                             passel_error *error) {
+    const rule *current = run->result.last_rule;
+    double start = clock_seconds();
+    for (int64_t most_ahead = epochs_to_spare(job, run); most_ahead >= 0;) {
+        epoch_outcome outcome = {.gap = certificate_gap(run->result.proof),
+                                 .most_ahead = most_ahead};
+        if (current->epoch(state, &outcome, error))
+            return error->status;
+        *proven |= course_count_epoch(job, run, outcome);
+        most_ahead = *proven ? outcome.ahead - 1 : -1;
+    }
+    job->task->seconds_in_rounds += current->uses_replicas ? clock_seconds() - start : 0;
+    return PASSEL_OK;
+}
+
 static passel_status run_epochs(const drive *job, void *state, course *run, passel_error *error) {
     const rule *current = run->result.last_rule;
     run->pace = pacing_start(job->options->tolerance, current->wanders);
     for (;;) {
-        epoch_outcome outcome = {.gap = certificate_gap(run->result.proof)};
-        if (current->epoch(state, &outcome, error))
+        bool proven = false;
+        if (advance(job, state, run, &proven, error))
             return error->status;
-        bool proven = course_count_epoch(job, run, outcome);
         certificate latest;
         if (proven && current->offer)
             current->offer(state);

@@ -3,12 +3,14 @@
 #include "base/error.h"
 
 #include "design/mixing.h"
-#include "engine/replicas.h"
+#include "engine/neighbours.h"
+#include "engine/presets.h"
 #include "ranks/design_copy.h"
 
 #include <math.h>
+#include <unistd.h>
 
-enum { MOST_ROUNDS = 256 };
+enum { MOST_ROUNDS = 256, MOST_NEIGHBOUR_ROUNDS = 1024, LONGEST_DELAY = 60 };
 /* On the scale of links between domains. */
 enum { SAME_HOST_COST = 20, OTHER_HOST_COST = 100 };
 
@@ -96,12 +98,67 @@ void links_all_reduce(const problem *task, plan *seating) {
         seating->exchange = &EXCHANGE_RANKS_ALL_REDUCE;
 }
 
-int links_rounds_to_agree(const passel_design *design) {
+static int rounds_to_agree(const passel_design *design) {
     /* The share of the squared disagreement that an epoch may leave without costing epochs. */
     const double left = 0.2;
     if (!design || design->mix.rho <= left)
         return 1;
     return (int)fmin(MOST_ROUNDS, ceil(log(left) / log(design->mix.rho)));
+}
+
+/* An epoch's momentum magnifies a disagreement at most 3 + 4 * inertia times, so it is stable if
+ * the epoch's rounds leave a seventh. */
+static double rounds_for_momentum(const network *net) {
+    return net->gap < 1 ? ceil(log(1.0 / 7) / log1p(-net->gap)) : 1;
+}
+
+int links_dual_rounds(const plan *seating) {
+    const network *net = seating->net;
+    if (seating->rounds > 0)
+        return seating->rounds;
+    if (!net)
+        return rounds_to_agree(seating->design);
+    int rounds = (int)fmin(MOST_NEIGHBOUR_ROUNDS, rounds_for_momentum(net));
+    /* With fewer, an agent would also have to wait for those that lend it rows. */
+    while (deal_rounds_between_visits(rounds) < net->diameter && rounds < MOST_NEIGHBOUR_ROUNDS)
+        rounds++;
+    return rounds;
+}
+
+bool links_keep_agents_close(const plan *seating) {
+    return seating->exchange->exact ||
+           (seating->net && links_dual_rounds(seating) >= rounds_for_momentum(seating->net));
+}
+
+passel_status links_check_neighbours(const passel_options *options, int agents,
+                                     passel_error *error) {
+    if (!(options->delay >= 0 && options->delay <= LONGEST_DELAY))
+        return FAIL(error, PASSEL_BAD_USAGE, "a delay is from 0 to %d seconds, not %g",
+                    LONGEST_DELAY, options->delay);
+    if (times_open(options->delay_times, &(task_times){0}, error))
+        return error->status;
+    if (is_named(options->exchange, "neighbours"))
+        return network_outline(options->neighbours, agents, &(network){0}, error);
+    return names_graph(options)
+               ? FAIL(error, PASSEL_BAD_USAGE, "a graph or a degree needs the neighbours exchange")
+               : PASSEL_OK;
+}
+
+passel_status links_join_neighbours(problem *task, const passel_options *options, plan *seating,
+                                    passel_error *error) {
+    double bytes = neighbours_bytes(seating, task->rows->column_count);
+    if (bytes > (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
+        return FAIL(
+            error, PASSEL_NO_MEMORY,
+            "%d agents need %.1f GB for their copies of the weights, more than this machine has",
+            seating->agent_count, bytes / 1e9);
+    network *net = ARENA_ARRAY(&task->memory, network, 1);
+    if (!net)
+        return FAIL_NO_MEMORY(error);
+    seating->exchange = &EXCHANGE_NEIGHBOURS;
+    seating->net = net;
+    return network_make(options->neighbours, plan_all_agents(seating), task->seed, &task->memory,
+                        net, error);
 }
 
 passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passel_error *error) {
@@ -124,7 +181,7 @@ passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passe
     if (status != PASSEL_OK || !*made)
         return status;
     const double extra_epochs = 1.3;
-    if (extra_epochs * links_rounds_to_agree(*made) * (*made)->mix.cost < all_reduce) {
+    if (extra_epochs * rounds_to_agree(*made) * (*made)->mix.cost < all_reduce) {
         seating->exchange = &EXCHANGE_SAMPLED;
         seating->design = *made;
     }

@@ -16,7 +16,15 @@ void links_all_reduce(const problem *task, plan *seating);
 
 /* Replaces the plan's all-reduce where sampled mixing should move less, by distance. */
 passel_status links_sample_if_cheaper(plan *seating, passel_design **made, passel_error *error);
-/* The rounds that the dual rule needs in an epoch under this design, or under none. */
-int links_rounds_to_agree(const passel_design *design);
+/* The rounds in an epoch of the dual rule: the user's, or enough for the agents to agree. */
+int links_dual_rounds(const plan *seating);
+/* Whether those rounds leave so little disagreement that momentum may follow the mixed weights. */
+bool links_keep_agents_close(const plan *seating);
+
+/* Refuses a graph or delays that cannot be had, or that the other options would leave unused. */
+passel_status links_check_neighbours(const passel_options *options, int agents,
+                                     passel_error *error);
+passel_status links_join_neighbours(problem *task, const passel_options *options, plan *seating,
+                                    passel_error *error);
 
 #endif

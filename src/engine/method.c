@@ -31,6 +31,10 @@ static bool wants_sampled(const passel_options *options) {
     return is_named(options->exchange, "sampled");
 }
 
+static bool wants_neighbours(const passel_options *options) {
+    return is_named(options->exchange, "neighbours");
+}
+
 /* The user's number. Failing that, a schedule by which workers share a replica gets one for each
  * domain, or on a single domain one for each cluster if they are to mix. Replicas that mix by a
  * design made here are at most QUICKLY_DESIGNED_AGENTS. Otherwise 0. */
@@ -40,11 +44,16 @@ static int replicas_asked(const passel_machine *machine, const passel_options *o
     int domains = domains_in_plan(machine, options), workers = machine->layout.worker_count;
     if (machine->ranks)
         return schedule_asked(options) == SCHEDULE_SERIAL ? 0 : domains;
+    if (wants_neighbours(options) && domains == 1 && options->neighbours.graph)
+        return (int)min_of(workers, passel_graph_nodes(options->neighbours.graph));
+    if (wants_neighbours(options) && schedule_asked(options) != SCHEDULE_LOCK_FREE)
+        return domains == 1 ? workers : 0;
     if (schedule_asked(options) == SCHEDULE_SERIAL) {
         bool designs_for_replicas = domains == 1 && wants_sampled(options) && !options->design;
         return designs_for_replicas ? (int)min_of(workers, QUICKLY_DESIGNED_AGENTS) : 0;
     }
-    if (domains > 1 || !(wants_sampled(options) || is_named(options->exchange, "token")))
+    if (domains > 1 || !(wants_sampled(options) || wants_neighbours(options) ||
+                         is_named(options->exchange, "token")))
         return domains;
     return (int)min_of(workers, options->design ? passel_design_describe(options->design).nodes
                                                 : max_of(2, min_of(workers / CLUSTER_WORKERS,
@@ -54,14 +63,15 @@ static int replicas_asked(const passel_machine *machine, const passel_options *o
 int method_agents(const passel_machine *machine, const passel_options *options) {
     int domains = domains_in_plan(machine, options), asked = replicas_asked(machine, options);
     int replicas = asked ? asked : machine->layout.worker_count;
-    if (machine->ranks && wants_sampled(options))
+    bool gossips = wants_sampled(options) || wants_neighbours(options);
+    if (machine->ranks && gossips)
         return 1;
-    return domains == 1 && wants_sampled(options) ? replicas : (int)min_of(domains, replicas);
+    return domains == 1 && gossips ? replicas : (int)min_of(domains, replicas);
 }
 
 static bool wants_replicas(const passel_options *options) {
-    return options->replicas > 0 || options->rounds > 0 || !is_auto(options->schedule) ||
-           !is_auto(options->exchange);
+    return options->replicas > 0 || options->rounds > 0 || options->delay > 0 ||
+           !is_auto(options->schedule) || !is_auto(options->exchange);
 }
 
 const kernel_set *method_kernels(const passel_options *options) {
@@ -79,7 +89,7 @@ all_reduce_kind method_all_reduce(const passel_options *options) {
 
 static bool splits_hot_and_cold(const passel_options *options, int64_t sharers) {
     return is_auto(options->schedule) && !is_named(options->rule, "sgd") &&
-           sharers >= HOT_COLD_SHARERS;
+           !wants_neighbours(options) && sharers >= HOT_COLD_SHARERS;
 }
 
 /* A replica for each worker if memory allows; otherwise as many as fit and share the workers
@@ -127,6 +137,11 @@ static passel_status make_plan(problem *task, const passel_options *options, met
     seating->schedule = choose_schedule(seating, options);
     seating->batch_rows = options->batch_rows;
     seating->rounds = options->rounds;
+    seating->delay = options->delay;
+    if (times_open(options->delay_times, &seating->delay_times, error))
+        return error->status;
+    if (wants_neighbours(options))
+        return links_join_neighbours(task, options, seating, error);
     if (wants_sampled(options))
         return links_sample(task, options, seating, &chosen->own_design, error);
     /* The sgd rule reads whole views, which the sparse all-reduce does not keep. */

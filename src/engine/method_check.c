@@ -41,7 +41,8 @@ static passel_status check_names(const passel_options *options, passel_error *er
         check_choice("method", options->method, methods, error) ||
         check_choice("rule", options->rule, "auto, dual, newton, proximal, sgd", error) ||
         check_choice("schedule", options->schedule, schedules, error) ||
-        check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token", error) ||
+        check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token, neighbours",
+                     error) ||
         check_choice("all-reduce", options->all_reduce, "auto, dense, ring, psr", error) ||
         check_choice("kernel set", options->kernels, "auto, portable, avx2, avx512", error))
         return error->status;
@@ -82,7 +83,8 @@ static const char *find_rule_objection(const passel_options *options) {
     bool proximal = is_named(options->rule, "proximal");
     bool replicated = schedule_asked(options) != SCHEDULE_SERIAL || options->replicas > 1 ||
                       options->rounds > 0 || is_named(options->exchange, "token") ||
-                      is_named(options->exchange, "sampled");
+                      is_named(options->exchange, "sampled") ||
+                      is_named(options->exchange, "neighbours") || options->delay > 0;
     if (options->l1_ratio > 0 && !proximal)
         return "an L1 ratio above 0 needs the proximal rule: the dual, newton and sgd rules make "
                "no exact zeros";
@@ -90,9 +92,10 @@ static const char *find_rule_objection(const passel_options *options) {
         return "the proximal rule needs an L1 ratio above 0; try newton";
     if (proximal && replicated)
         return "an L1 ratio above 0 is for the proximal rule, which has one replica, and so no "
-               "schedule, rounds or mixing to set";
+               "schedule, rounds, mixing or delays to set";
     if (is_named(options->rule, "newton") && replicated)
-        return "the newton rule has one replica, and so no schedule, rounds or mixing to set";
+        return "the newton rule has one replica, and so no schedule, rounds, mixing or delays to "
+               "set";
     return NULL;
 }
 
@@ -100,11 +103,17 @@ static const char *find_rule_objection(const passel_options *options) {
 static const char *find_objection(const passel_options *options) {
     schedule_kind schedule = schedule_asked(options);
     bool sgd = is_named(options->rule, "sgd"), token = is_named(options->exchange, "token");
+    bool neighbours = is_named(options->exchange, "neighbours");
     if (schedule == SCHEDULE_LOCK_FREE && options->deterministic)
         return "the lock-free schedule cannot be deterministic";
     const char *of_rule = find_rule_objection(options);
     if (of_rule)
         return of_rule;
+    if (neighbours && schedule > SCHEDULE_LOCK_FREE && schedule != SCHEDULE_MINI_BATCH)
+        return "the neighbours exchange has no barriers, so its schedule is serial, lock-free or "
+               "mini-batch";
+    if (neighbours && options->batch_rows > 0 && options->rounds > 0)
+        return "among neighbours a round is one batch, so give the rounds or the batch size";
     if (token && !sgd)
         return "the dual rule cannot converge under the token exchange, which does not keep the "
                "replicas' mean";
@@ -128,10 +137,14 @@ passel_status method_check(const passel_machine *machine, const passel_options *
     if (check_numbers(&machine->layout, options, error) || check_names(options, error) ||
         row_weights_check(options, error) ||
         links_check(options, is_named(options->exchange, "sampled"),
-                    method_agents(machine, options) * ranks_count(machine->ranks), error))
+                    method_agents(machine, options) * ranks_count(machine->ranks), error) ||
+        links_check_neighbours(
+            options, method_agents(machine, options) * ranks_count(machine->ranks), error))
         return error->status;
     const char *objection = find_objection(options);
     if (!objection && machine->ranks && is_named(options->exchange, "token"))
         objection = "the token exchange does not cross ranks; use all-reduce or sampled";
+    if (!objection && machine->ranks && is_named(options->exchange, "neighbours"))
+        objection = "the neighbours exchange does not cross ranks; use all-reduce or sampled";
     return objection ? FAIL(error, PASSEL_BAD_USAGE, "%s", objection) : PASSEL_OK;
 }

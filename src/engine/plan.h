@@ -5,7 +5,8 @@
 
 #include "base/arena.h"
 #include "base/numbers.h"
-#include "passel.h"
+#include "design/network.h"
+#include "design/task_times.h"
 
 /* One NUMA domain's workers with their replicas, or several domains' if replicas are fewer. Where
  * the replicas of a single domain mix by a design, each is an agent. */
@@ -49,8 +50,12 @@ typedef struct {
 
     const exchange *exchange;
     const passel_design *design; /* for sampled mixing */
+    const network *net;          /* NULL unless the exchange is among neighbours */
     double *link_costs;          /* between agents; 10 is local */
     int rounds;                  /* exchanges in an epoch; 0 leaves it to the rule */
+
+    double delay; /* the mean seconds that are injected into a replica's round */
+    task_times delay_times;
 } plan;
 
 static inline int plan_all_replicas(const plan *seating) {
@@ -60,6 +65,11 @@ static inline int plan_all_replicas(const plan *seating) {
 /* Ranks that stay apart have one agent each. */
 static inline int plan_all_agents(const plan *seating) {
     return seating->agent_count * seating->rank_count;
+}
+
+/* Whether the epochs run without barriers: see flow.h. */
+static inline bool plan_flows(const plan *seating) {
+    return seating->net && seating->rank_count == 1;
 }
 
 /* Whether each sharer is dealt its own rows; otherwise the first is dealt them all. */

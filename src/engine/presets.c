@@ -14,6 +14,7 @@ static const preset PRESETS[] = {
     {"hogwild++", "sgd", "lock-free", "token", 0},
     {"cyclades++", "sgd", "cyclades", "token", 0},
     {"lms", "sgd", NULL, "sampled", 0},
+    {"dsm", "sgd", "mini-batch", "neighbours", 0},
     {"round-robin", "sgd", "round-robin", NULL, 1},
     {"mini-batch", "sgd", "mini-batch", NULL, 1},
 };
@@ -32,6 +33,8 @@ passel_options preset_apply(const passel_options *options) {
     fill_in(&full.method, "auto");
     if (full.design || full.strategy || full.budget != 0)
         fill_in(&full.exchange, "sampled");
+    if (names_graph(&full))
+        fill_in(&full.exchange, "neighbours");
     bool names_exchange = !is_auto(full.exchange) && !is_named(full.exchange, "all-reduce");
     for (const preset *row = PRESETS; row < PRESETS + COUNT_OF(PRESETS); row++) {
         if (!is_named(full.method, row->name))

@@ -14,6 +14,10 @@ static inline bool is_named(const char *name, const char *wanted) {
     return name && !strcmp(name, wanted);
 }
 
+static inline bool names_graph(const passel_options *options) {
+    return options->neighbours.kind || options->neighbours.degree || options->neighbours.graph;
+}
+
 /* NULL beyond the last. */
 const char *preset_name(int position);
 /* Fills in the axes that the user left open, from the method or from what the other options imply.

@@ -18,8 +18,9 @@ typedef struct {
     int64_t place_count;
     const uint32_t *feature_at; /* by place; NULL for place modulo the number of features */
     double token_gain;          /* scales the changes that the token passes on */
-    /* Earlier weights, by place, or NULL. Sampled mixing shifts them as it does the views, so that
-     * momentum sees an agent's own changes alone: fed the mixing's too, it runs away. */
+    /* Earlier weights, by place, or NULL. Gossip shifts them as it does the views, so that
+     * momentum sees an agent's own changes alone: fed the mixing's too, it runs away unless that
+     * mixing is thorough. */
     float *carried[2];
     bool overwriting; /* the step sets every weight, so that nothing need be sent for it */
     void *state;      /* the exchange's own */
@@ -39,7 +40,7 @@ struct exchange {
 };
 
 extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED,
-    EXCHANGE_TOKEN, EXCHANGE_RANKS_ALL_REDUCE, EXCHANGE_RANKS_SAMPLED;
+    EXCHANGE_TOKEN, EXCHANGE_NEIGHBOURS, EXCHANGE_RANKS_ALL_REDUCE, EXCHANGE_RANKS_SAMPLED;
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
 void replicas_start(replica_set *replicas, const dealer *deal, problem *task, arena *memory);

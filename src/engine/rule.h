@@ -23,6 +23,9 @@ typedef struct {
 typedef struct {
     double gap; /* relative; what a certificate would likely say now. Starts as the last one's */
     bool stalled;
+    /* For a rule whose agents wait only for their neighbours. It is told how many further epochs
+     * they may begin, and tells how many they may have. Nothing is offered until that is 0. */
+    int64_t most_ahead, ahead;
 } epoch_outcome;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Dual coordinate ascent on replicas: deal the rows, update, merge, move the momentum's centre. */
 #include "base/error.h"
+#include "engine/flow.h"
 #include "engine/hot_cold.h"
 #include "engine/links.h"
 #include "engine/replicas.h"
@@ -22,8 +23,12 @@ typedef struct {
 
     bool discarded; /* the views are to be restored from the problem's weights */
 
+    flow *flow;      /* NULL unless the agents wait only for their neighbours */
+    tally last_rows; /* of the flow's last finished epoch */
+
     double cold_caution;
     double gap_at_repair;
+    bool repair_due; /* as soon as the agents have met */
     arena memory;
 } dual_run;
 
@@ -47,6 +52,8 @@ static void ascend_blocks(void *context, int worker, const view_access *access, 
     ascent.dot = access->dot;
     ascent.add = access->add;
     ascent.lane = access->lane;
+    if (access->note)
+        ascent.intercept = steering_noted_intercept(&run->helm, access->note);
     tally *found = &run->setting.task->tallies[worker];
     if (run->deal.substituted)
         loans_ascend(run->setting.loans, &ascent, access->view, blocks, count, found);
@@ -65,19 +72,23 @@ static void weigh_cold_entries(dual_run *run) {
         run->ascent.cold_reach * (1 + overtaking / plan_all_replicas(run->setting.seating));
 }
 
-/* An epoch's rounds, but for the last one's exchange. */
-static tally update_rows(dual_run *run) {
-    problem *task = run->setting.task;
+static void aim_ascent(dual_run *run) {
+    const problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
     int intercepts = seating->schedule == SCHEDULE_LOCK_FREE || run->sharing.overlap > 1
                          ? seating->worker_count
                          : seating->replica_count;
-    int rounds = seating->rounds ? seating->rounds : links_rounds_to_agree(seating->design);
     run->ascent.reach = task->c / run->helm.momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * seating->rank_count * run->helm.softness;
     run->ascent.step_caution = 1 / run->helm.momentum.relaxation;
     run->ascent.drift = run->helm.drift;
     run->ascent.negligible_gap = run->helm.negligible_gap;
+}
+
+/* An epoch's rounds, but for the last one's exchange. */
+static tally update_rows(dual_run *run) {
+    int rounds = links_dual_rounds(run->setting.seating);
+    aim_ascent(run);
     tally all = {0};
     for (int round = 0; round < rounds; round++) {
         if (round > 0)
@@ -89,17 +100,13 @@ static tally update_rows(dual_run *run) {
         run->helm.imbalance += found.sum[ASCENT_IMBALANCE];
         tally_add(&all, &found);
     }
-    /* Rows of weight 0 keep a norm of 0, which nothing reads. */
-    task->norms_known = true;
-    task->visits += all.sum[ASCENT_VISITS];
-    task->traffic.borrowed_bytes += (int64_t)all.sum[BORROWED_BYTES];
     return all;
 }
 
 /* Without momentum, the first view of a lone agent holds the merged weights as it is. */
 static bool merges_in_view(const dual_run *run) {
     const plan *seating = run->setting.seating;
-    return !momentum_is_on(run->helm.momentum.step) && seating->agent_count == 1 &&
+    return !momentum_is_on(run->helm.momentum.step) && seating->agent_count == 1 && !seating->net &&
            (seating->exchange->exact || seating->rank_count == 1);
 }
 
@@ -120,7 +127,9 @@ static void review_cold_caution(dual_run *run, double seen) {
 static void rebuild_weights(void *context, span places, float *weights, tally *found) {
     (void)found;
     const dual_run *run = context;
-    double strength = run->helm.momentum.step.next_strength, c = run->setting.task->c;
+    /* In a flow, the next epoch has been planned already. */
+    momentum_step step = run->helm.momentum.step;
+    double strength = run->flow ? step.strength : step.next_strength, c = run->setting.task->c;
     for (int64_t place = places.begin; place < places.end; place++) {
         double sum = c * run->setting.sweep->total[replicas_feature_at(&run->replicas, place)];
         double pull = strength > 1 ? (strength - 1) * run->centre[place] : 0;
@@ -149,11 +158,17 @@ static void take_sum_of_duals(dual_run *run) {
     run->discarded = false;
 }
 
+static void hand_out_notes(const dual_run *run) {
+    for (int own = 0; run->flow && own < run->setting.seating->agent_count; own++)
+        *flow_note(run->flow, own) = steering_note(&run->helm);
+}
+
 /* Rounding and lost updates make the views drift from the duals: sum them afresh. */
 static void repair(void *state) {
     dual_run *run = state;
     sweep_run(run->setting.sweep, (sweep_job){.weight = run->setting.task->dual});
     take_sum_of_duals(run);
+    hand_out_notes(run);
 }
 
 static void centre_on_weights(void *context, span places, float *weights, tally *found) {
@@ -177,6 +192,33 @@ static void start_warm(dual_run *run) {
     steering_resume(&run->helm, task->weights[task->rows->column_count]);
 }
 
+static void note_rows(const void *state, const tally *rows, tally *note) {
+    steering_note_rows(&((const dual_run *)state)->helm, rows, note);
+}
+
+static void note_merge(const void *state, int own, tally *note) {
+    (void)own;
+    steering_note_merge(&((const dual_run *)state)->helm, note);
+}
+
+/* Nothing is known yet that could steer the first two epochs. */
+static passel_status start_flow(dual_run *run, passel_error *error) {
+    static const flow_rule STEPS = {sizeof *run,  ascend_blocks, NULL,
+                                    move_weights, note_rows,     note_merge};
+    run->flow =
+        flow_start(&run->sharing, &STEPS, links_dual_rounds(run->setting.seating), &run->memory);
+    if (run->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    hand_out_notes(run);
+    for (int k = 0; k < 2; k++) {
+        aim_ascent(run);
+        momentum_plan(&run->helm.momentum, run->helm.momentum.stiffness);
+        flow_plan(run->flow, run);
+    }
+    run->helm.momentum.epochs = 0;
+    return PASSEL_OK;
+}
+
 static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
     dual_run *run = state;
     problem *task = setting->task;
@@ -187,8 +229,10 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
     run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->centre = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
-    run->replicas.carried[0] = run->settled;
-    run->replicas.carried[1] = run->centre;
+    if (!links_keep_agents_close(seating)) {
+        run->replicas.carried[0] = run->settled;
+        run->replicas.carried[1] = run->centre;
+    }
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
@@ -201,7 +245,29 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     if (setting->warm)
         start_warm(run);
     for_rows(task, reset_rows, run);
-    return PASSEL_OK;
+    return plan_flows(seating) ? start_flow(run, error) : PASSEL_OK;
+}
+
+static flow_totals step_together(dual_run *run) {
+    restore_views(run);
+    tally rows = update_rows(run);
+    if (run->deal.substituted)
+        loans_return(run->setting.loans, run->setting.task, &run->ascent);
+    steering_plan(&run->helm, &rows);
+    return (flow_totals){rows, replicas_mix(&run->replicas, move_weights, run)};
+}
+
+/* The next epoch can begin before this one ends, so it is steered by the one before. */
+static flow_totals step_in_flow(dual_run *run, int64_t most_ahead) {
+    if (flow_unfinished(run->flow) < 2) {
+        aim_ascent(run);
+        steering_plan(&run->helm, &run->last_rows);
+        flow_plan(run->flow, run);
+    }
+    flow_totals found = flow_finish_epoch(run->flow, run->repair_due ? 0 : most_ahead);
+    run->last_rows = found.rows;
+    run->helm.imbalance += found.rows.sum[ASCENT_IMBALANCE];
+    return found;
 }
 
 /* A batch's conflicts are those of the rank's own rows, so no others can stand in for them. */
@@ -213,26 +279,28 @@ static bool lends_to_ranks(const dual_run *run) {
 static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
     dual_run *run = state;
     problem *task = run->setting.task;
-    restore_views(run);
     run->deal.substituted = lends_to_ranks(run);
     if (run->deal.substituted && loans_leave(run->setting.loans, task, &run->ascent, error))
         return error->status;
-    tally rows = update_rows(run);
-    if (run->deal.substituted)
-        loans_return(run->setting.loans, task, &run->ascent);
-    steering_plan(&run->helm, &rows);
-    tally weights = replicas_mix(&run->replicas, move_weights, run);
+    flow_totals found = run->flow ? step_in_flow(run, outcome->most_ahead) : step_together(run);
+    /* Rows of weight 0 keep a norm of 0, which nothing reads. */
+    task->norms_known = true;
+    task->visits += found.rows.sum[ASCENT_VISITS];
+    task->traffic.borrowed_bytes += (int64_t)found.rows.sum[BORROWED_BYTES];
     /* Agents that stay apart each lag in their own way, which largely cancels in their mean. */
-    if (!run->setting.seating->exchange->exact)
-        weights.sum[MOMENTUM_LAG] /= plan_all_agents(run->setting.seating);
-    review_cold_caution(run, rows.sum[ASCENT_GAPS]);
-    *outcome = steering_review(&run->helm, &rows, &weights);
+    if (run->replicas.carried[0])
+        found.weights.sum[MOMENTUM_LAG] /= plan_all_agents(run->setting.seating);
+    review_cold_caution(run, found.rows.sum[ASCENT_GAPS]);
+    *outcome = steering_review(&run->helm, &found.rows, &found.weights);
     /* No row's gap shows what the ranks disagree on, and a certificate costs them more. */
     outcome->gap *= task->ranks ? 1.5 : 1;
-    if (run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&
-        outcome->gap < run->gap_at_repair / 30) {
+    outcome->ahead = found.ahead;
+    run->repair_due |= run->setting.seating->schedule == SCHEDULE_LOCK_FREE &&
+                       outcome->gap < run->gap_at_repair / 30;
+    if (run->repair_due && found.ahead == 0) {
         repair(run);
         run->gap_at_repair = outcome->gap;
+        run->repair_due = false;
     }
     return PASSEL_OK;
 }
@@ -241,6 +309,10 @@ static void offer(void *state) {
     dual_run *run = state;
     problem *task = run->setting.task;
     replicas_offer(&run->replicas, merges_in_view(run) ? run->replicas.view[0] : run->settled);
+    if (run->flow) {
+        tally mean = flow_mean_note(run->flow);
+        steering_read_note(&run->helm, &mean);
+    }
     task->weights[task->rows->column_count] = run->helm.merged_intercept;
     problem_clear_shifts(task);
     /* The views now repeat the weights, and the certificate's sum is quicker on their used pages

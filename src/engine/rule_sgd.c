@@ -2,6 +2,7 @@
  * mean of the views by about -s times the objective's gradient: the rows give the loss's part, and
  * each round shrinks the views for the penalty's. The model is a running mean over the epochs. */
 #include "base/error.h"
+#include "engine/flow.h"
 #include "engine/rule.h"
 #include "solvers/sgd.h"
 
@@ -12,7 +13,7 @@ enum { BLOCK_ROWS = 4, LEAST_BLOCKS = 1024 };
 /* In an epoch, unless the user says otherwise. A lone replica gains from rounds too, since the
  * penalty then follows the rows more closely. */
 enum { ROUNDS = 4, TOKEN_LAPS = 2 };
-enum { LONGEST_MOVE = 8 };
+enum { LONGEST_MOVE = 8, LEAST_BATCH_ROWS = 8, MOST_BATCHES = 1 << 16 };
 
 typedef struct {
     rule_setting setting;
@@ -22,13 +23,29 @@ typedef struct {
     sgd_epoch descent;
     uint32_t intercept_column;
     int rounds;
-    int64_t epochs;
+    int64_t epochs; /* that have been aimed */
     double first_step, round_step;
+    flow *flow;    /* NULL unless the agents wait only for their neighbours */
+    float *recent; /* in a flow: each agent's running mean, by place */
     arena memory;
 } sgd_run;
 
 static bool sees_own_steps(const plan *seating) {
     return seating->schedule != SCHEDULE_MINI_BATCH && seating->schedule != SCHEDULE_ROUND_ROBIN;
+}
+
+/* The distributed subgradient method: all the slopes of a round are taken at the agent's last post,
+ * and the step is added to the mix of that and its neighbours'. */
+static bool rounds_are_batches(const plan *seating) {
+    return seating->net && seating->schedule == SCHEDULE_MINI_BATCH;
+}
+
+/* The steps that can be taken from one point of a view, unseen by each other. */
+static double blind_steps(const sgd_run *run) {
+    const plan *seating = run->setting.seating;
+    if (!rounds_are_batches(seating))
+        return run->sharing.overlap;
+    return ceil((double)run->setting.task->all_rows / plan_all_replicas(seating) / run->rounds);
 }
 
 /* Like the mean row, but large enough for the intercept to settle however small C is. */
@@ -44,18 +61,34 @@ static double intercept_scale(const problem *task, row_scale scale) {
 static double choose_first_step(const sgd_run *run) {
     const plan *seating = run->setting.seating;
     row_scale scale = run->setting.scale;
-    double intercept = run->descent.intercept_scale, others = run->sharing.overlap - 1;
+    double intercept = run->descent.intercept_scale, others = blind_steps(run) - 1;
     /* A worker's view of hot features takes its steps magnified. Unseen steps just add up, mostly
      * along the mean row. */
     double alike = sees_own_steps(seating) ? scale.squared_norm : fmax(scale.mean_squared_norm, 0);
     double stiffness = scale.squared_norm + intercept + others * (alike + intercept);
     double curvature = run->setting.task->c * problem_typical_curvature(run->setting.task);
-    return fmin(1, 1.2 / (curvature * plan_all_replicas(seating) * stiffness));
+    /* The subgradient method's bound is best with a step that goes as the root of the spectral gap.
+     */
+    double bearable = 1.2 * (rounds_are_batches(seating) ? sqrt(seating->net->gap) : 1);
+    return fmin(1, bearable / (curvature * plan_all_replicas(seating) * stiffness));
 }
 
-static int choose_rounds(const plan *seating) {
+/* A batch's rows should take about as long as its exchange. */
+static int choose_batches(const problem *task, const plan *seating) {
+    int64_t rows = task->all_rows / plan_all_agents(seating);
+    int64_t worthwhile =
+        4 * task->all_nonzeros / plan_all_agents(seating) / (task->rows->column_count + 1);
+    int64_t batches = seating->batch_rows > 0
+                          ? (rows + seating->batch_rows - 1) / seating->batch_rows
+                          : min_of(max_of(ROUNDS, worthwhile), rows / LEAST_BATCH_ROWS);
+    return (int)max_of(1, min_of(batches, MOST_BATCHES));
+}
+
+static int choose_rounds(const problem *task, const plan *seating) {
     if (seating->rounds > 0)
         return seating->rounds;
+    if (rounds_are_batches(seating))
+        return choose_batches(task, seating);
     return seating->exchange == &EXCHANGE_TOKEN ? TOKEN_LAPS * seating->replica_count : ROUNDS;
 }
 
@@ -67,42 +100,13 @@ static tally fill_views(void *context, span part) {
     return (tally){0};
 }
 
-static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
-    sgd_run *run = state;
-    problem *task = setting->task;
-    const plan *seating = setting->seating;
-    run->setting = *setting;
-    deal_start(&run->deal, task, seating, false, &run->memory);
-    deal_cut(&run->deal,
-             min_of(BLOCK_ROWS, 1 + task->rows->count / seating->agent_count / LEAST_BLOCKS));
-    replicas_start(&run->replicas, &run->deal, task, &run->memory);
-    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
-    run->intercept_column = (uint32_t)task->rows->column_count;
-    run->descent =
-        (sgd_epoch){.task = task,
-                    .intercept_scale = intercept_scale(task, setting->scale),
-                    .longest_move = (task->loss == LOSS_LOGISTIC ? LONGEST_MOVE : HUGE_VAL) *
-                                    (sees_own_steps(seating) ? 1 : run->sharing.overlap),
-                    .intercept_column = &run->intercept_column,
-                    .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
-    if (run->memory.failed)
-        return FAIL_NO_MEMORY(error);
-    problem_measure_norms(task);
-    for (int k = 0; k < seating->replica_count; k++)
-        run->replicas.view[k][run->intercept_column] = (float)task->base_intercept;
-    if (setting->warm)
-        for_weights(task, fill_views, run);
-    run->first_step = setting->step > 0 ? setting->step : choose_first_step(run);
-    run->rounds = choose_rounds(seating);
-    return PASSEL_OK;
-}
-
 static void descend_blocks(void *context, int worker, const view_access *access, const span *blocks,
                            int count) {
     const sgd_run *run = context;
     const plan *seating = run->setting.seating;
     sgd_epoch descent = run->descent;
     descent.reach *= replicas_dilution(seating, seating->posts[worker].agent);
+    descent.frozen = access->frozen;
     sgd_descend(&descent, access->dot, access->add, access->view, blocks, count,
                 &run->setting.task->tallies[worker]);
 }
@@ -147,38 +151,120 @@ static tally follow_views(void *context, span part) {
     return (tally){{lost}};
 }
 
-static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
-    (void)error;
+/* Ends an agent's epoch in a flow as follow_views would, and counts the weights that overflowed. */
+static void shrink_and_follow(void *context, span places, float *weights, tally *found) {
+    const sgd_run *run = context;
+    shrink_weights(context, places, weights, found);
+    float *recent = run->recent + places.begin, newest = (float)run->descent.forgetting;
+    float middle = (float)(1 + run->round_step / 2);
+    int lost = 0;
+    for (int64_t k = 0; k < span_size(places); k++) {
+        recent[k] += newest * (middle * weights[k] - recent[k]);
+        lost += !isfinite(recent[k]);
+    }
+    found->sum[0] += lost;
+}
+
+static void follow_intercept(const void *state, int own, tally *note) {
+    const sgd_run *run = state;
+    const float *view = run->replicas.view[run->setting.seating->agents[own].replicas.begin];
+    note->sum[0] += run->descent.forgetting * (view[run->intercept_column] - note->sum[0]);
+}
+
+static passel_status start_flow(sgd_run *run, passel_error *error) {
+    static const flow_rule STEPS = {sizeof *run,       descend_blocks, shrink_weights,
+                                    shrink_and_follow, NULL,           follow_intercept};
+    run->recent = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
+    run->flow = flow_start(&run->sharing, &STEPS, run->rounds, &run->memory);
+    return run->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
+static passel_status start(void *state, const rule_setting *setting, passel_error *error) {
     sgd_run *run = state;
-    problem *task = run->setting.task;
-    const plan *seating = run->setting.seating;
-    /* The step falls as 1 / sqrt(epochs), which suits averaging, until the penalty's curvature
-     * takes over and 1 / epochs is better. */
-    double age = (double)run->epochs;
+    problem *task = setting->task;
+    const plan *seating = setting->seating;
+    run->setting = *setting;
+    deal_start(&run->deal, task, seating, false, &run->memory);
+    deal_cut(&run->deal,
+             min_of(BLOCK_ROWS, 1 + task->rows->count / seating->agent_count / LEAST_BLOCKS));
+    replicas_start(&run->replicas, &run->deal, task, &run->memory);
+    schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
+    run->rounds = choose_rounds(task, seating);
+    run->intercept_column = (uint32_t)task->rows->column_count;
+    run->descent =
+        (sgd_epoch){.task = task,
+                    .intercept_scale = intercept_scale(task, setting->scale),
+                    .longest_move = (task->loss == LOSS_LOGISTIC ? LONGEST_MOVE : HUGE_VAL) *
+                                    (sees_own_steps(seating) ? 1 : blind_steps(run)),
+                    .intercept_column = &run->intercept_column,
+                    .recent_dual = ARENA_ARRAY(&run->memory, float, task->rows->count)};
+    if (run->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    problem_measure_norms(task);
+    for (int k = 0; k < seating->replica_count; k++)
+        run->replicas.view[k][run->intercept_column] = (float)task->base_intercept;
+    if (setting->warm)
+        for_weights(task, fill_views, run);
+    run->first_step = setting->step > 0 ? setting->step : choose_first_step(run);
+    return plan_flows(seating) ? start_flow(run, error) : PASSEL_OK;
+}
+
+/* The step falls as 1 / sqrt(epochs), which suits averaging, until the penalty's curvature takes
+ * over and 1 / epochs is better. */
+static void aim_next_epoch(sgd_run *run) {
+    double age = (double)run->epochs++;
     double step = run->first_step / (sqrt(1 + age) + run->first_step * age / 1.5);
     run->round_step = step / run->rounds;
     run->replicas.token_gain = fmin(1, step);
-    run->descent.reach = step * task->c * run->sharing.overlap;
+    run->descent.reach = step * run->setting.task->c * run->sharing.overlap;
     run->descent.forgetting = 5.0 / (age + 5);
+}
+
+static void step_together(sgd_run *run, epoch_outcome *outcome) {
+    problem *task = run->setting.task;
+    const plan *seating = run->setting.seating;
+    aim_next_epoch(run);
     for (int round = 0; round < run->rounds; round++) {
-        deal_round(&run->deal, run->epochs, round, run->rounds);
+        deal_round(&run->deal, run->epochs - 1, round, run->rounds);
         task->visits += schedule_round(&run->sharing, descend_blocks, run).sum[SGD_VISITS];
         replicas_mix(&run->replicas, shrink_weights, run);
         if (seating->exchange->exact)
             average_intercepts(run);
     }
-    run->epochs++;
     if (!seating->exchange->exact)
         problem_count_reduction(task, seating->agent_count,
                                 task->rows->column_count * (int64_t)sizeof(float));
     outcome->stalled = ranks_any(task->ranks, for_weights(task, follow_views, run).sum[0] > 0);
+}
+
+static void step_in_flow(sgd_run *run, epoch_outcome *outcome) {
+    while (flow_unfinished(run->flow) <= flow_lead(run->setting.seating, run->rounds)) {
+        aim_next_epoch(run);
+        flow_plan(run->flow, run);
+    }
+    flow_totals found = flow_finish_epoch(run->flow, outcome->most_ahead);
+    run->setting.task->visits += found.rows.sum[SGD_VISITS];
+    outcome->stalled = found.weights.sum[0] > 0;
+    outcome->ahead = found.ahead;
+}
+
+static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *error) {
+    (void)error;
+    sgd_run *run = state;
+    (run->flow ? step_in_flow : step_together)(run, outcome);
     return PASSEL_OK;
 }
 
 static void offer(void *state) {
     const sgd_run *run = state;
-    replicas_average_ranks(&run->replicas);
-    problem_clear_shifts(run->setting.task);
+    problem *task = run->setting.task;
+    if (run->flow) {
+        replicas_offer(&run->replicas, run->recent);
+        task->weights[run->intercept_column] = flow_mean_note(run->flow).sum[0];
+    } else {
+        replicas_average_ranks(&run->replicas);
+    }
+    problem_clear_shifts(task);
 }
 
 static void stop(void *state) {

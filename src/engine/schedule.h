@@ -11,6 +11,9 @@ typedef struct {
     add_float_kernel *add;
     struct lane
         *lane; /* under the hot-cold schedule, the way to the view in place of those kernels */
+    /* These two are NULL unless the round is part of a flow. */
+    const float *frozen; /* if set, all the round's rows read this in place of the view */
+    const tally *note;   /* the agent's */
 } view_access;
 
 /* Visits blocks of rows in order, and adds to the worker's tally in the problem. A row may add
@@ -31,8 +34,9 @@ typedef struct {
     /* The changes to a weight that can be under way unseen by each other. They are averaged, so a
      * rule multiplies its steps by this, as it does by the number of replicas. */
     int overlap;
-    struct batch_state *batches; /* NULL under a schedule without batches */
-    struct hot_cold *hot_cold;   /* NULL under any other schedule */
+    struct batch_state *batches;  /* NULL under a schedule without batches */
+    struct hot_cold *hot_cold;    /* NULL under any other schedule */
+    random_stream *delay_streams; /* by replica; NULL unless delays are injected */
 } scheduler;
 
 /* Check `memory->failed` afterwards. */
@@ -40,6 +44,13 @@ void schedule_start(scheduler *sharing, dealer *deal, const replica_set *replica
                     batch_record *record, arena *memory);
 /* Runs the round that the dealer is set to, and returns the total of the workers' tallies. */
 tally schedule_round(const scheduler *sharing, row_work *work, void *context);
+
+/* The parts of a round without batches, for a flow. */
+view_access schedule_access(const replica_set *replicas, int worker);
+void schedule_play(const dealer *deal, int worker, const view_access *access, row_work *work,
+                   void *context);
+/* The time at which the longest of these replicas' next delays would end, if they began now. */
+double schedule_draw_delay(const scheduler *sharing, span replicas);
 
 /* Where a worker's tally counts the bytes of rows that it read from other agents. */
 enum { BORROWED_BYTES = TALLY_SIZE - 1 };

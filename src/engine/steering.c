@@ -84,3 +84,32 @@ epoch_outcome steering_review(steering *helm, const tally *rows, const tally *we
     return (epoch_outcome){gap, !isfinite(gap) ||
                                     waited > patience * (helm->setting->last_resort ? 5 : 1)};
 }
+
+enum { NOTE_IMBALANCE, NOTE_CENTRE, NOTE_MERGED };
+
+tally steering_note(const steering *helm) {
+    return (tally){{helm->imbalance, helm->intercept_centre, helm->merged_intercept}};
+}
+
+void steering_read_note(steering *helm, const tally *note) {
+    helm->imbalance = note->sum[NOTE_IMBALANCE];
+    helm->intercept_centre = note->sum[NOTE_CENTRE];
+    helm->merged_intercept = note->sum[NOTE_MERGED];
+}
+
+double steering_noted_intercept(const steering *helm, const tally *note) {
+    steering own = *helm;
+    steering_read_note(&own, note);
+    return steering_intercept(&own);
+}
+
+void steering_note_rows(const steering *helm, const tally *rows, tally *note) {
+    note->sum[NOTE_IMBALANCE] += helm->setting->seating->agent_count * rows->sum[ASCENT_IMBALANCE];
+}
+
+void steering_note_merge(const steering *helm, tally *note) {
+    steering own = *helm;
+    steering_read_note(&own, note);
+    move_intercept(&own, 0);
+    *note = steering_note(&own);
+}

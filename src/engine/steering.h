@@ -32,4 +32,13 @@ void steering_plan(steering *helm, const tally *rows);
 /* After the merge: estimates the relative gap from what the epoch computed anyway. */
 epoch_outcome steering_review(steering *helm, const tally *rows, const tally *weights);
 
+/* Agents that wait only for their neighbours cannot know sum(a y). Each keeps an estimate in its
+ * note, with a centre of its own, and the means of those move as the steering's would. */
+tally steering_note(const steering *helm);
+double steering_noted_intercept(const steering *helm, const tally *note);
+void steering_note_rows(const steering *helm, const tally *rows, tally *note);
+void steering_note_merge(const steering *helm, tally *note);
+/* Takes over the mean of the notes. */
+void steering_read_note(steering *helm, const tally *note);
+
 #endif

@@ -63,6 +63,8 @@ typedef struct {
 
     double visits;          /* nonzeros visited so far, by all ranks */
     passel_traffic traffic; /* see problem_traffic */
+    int64_t rounds_run;
+    double seconds_in_rounds;
     tally *tallies;
     arena memory;
 } problem;

@@ -13,6 +13,7 @@ void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel
                  const span *blocks, int count, tally *found) {
     const problem *task = epoch->task;
     const sparse_row intercept = {epoch->intercept_column, NULL, 1};
+    const float *point = epoch->frozen ? epoch->frozen : view;
     int64_t visits = 0;
     for (int k = 0; k < count; k++)
         __builtin_prefetch(task->rows->column + task->rows->start[blocks[k].begin]);
@@ -22,8 +23,9 @@ void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel
             if (weight == 0)
                 continue;
             sparse_row row = row_at(task->rows, i);
-            double margin = row_margin(
-                &task->losses, i, dot(&row, view) + (task->intercept ? dot(&intercept, view) : 0));
+            double margin =
+                row_margin(&task->losses, i,
+                           dot(&row, point) + (task->intercept ? dot(&intercept, point) : 0));
             double norm = task->squared_norm[i] + epoch->intercept_scale;
             double dual = weight * dual_for(&task->losses, margin, weight * epoch->reach * norm);
             double move = epoch->reach * dual;

@@ -15,7 +15,8 @@ typedef struct {
     const uint32_t *intercept_column;
     /* The slopes are a dual point. Two running means of them smooth it: this, and the problem's. */
     float *recent_dual;
-    double forgetting; /* the weight of the newest term in each mean */
+    double forgetting;   /* the weight of the newest term in each mean */
+    const float *frozen; /* to take the slopes at, in place of the view; may be NULL */
 } sgd_epoch;
 
 enum { SGD_VISITS };
