@@ -28,8 +28,10 @@ typedef struct {
     rank_group group;
     int own; /* this rank's place in the group */
     number_array array;
-    parcel *parcels; /* by member */
-    bool plain;      /* the blocks go as they are, without a look for zeros */
+    parcel *parcels;   /* by member */
+    bool plain;        /* the blocks go as they are, without a look for zeros */
+    block_sieve *sift; /* may be NULL */
+    void *sift_context;
 } reduction;
 
 static int rank_of(const reduction *job, int member) {
@@ -195,6 +197,8 @@ static all_reduce_kind reduce_by_owners(const reduction *job) {
     trade_parcels(job, false);
     for (int distance = 1; distance < members; distance++)
         packet_add(job->parcels[further(job, distance)].in, block_of(job, job->own));
+    if (job->sift)
+        job->sift(job->sift_context, job->parcels[job->own].block);
     send_to_all(job, pack_block(job, job->own), true);
     for (int distance = 1; distance < members; distance++)
         packet_copy(job->parcels[further(job, distance)].in, block_of(job, further(job, distance)));
@@ -246,6 +250,12 @@ static double share_surveys(const reduction *job, const survey *own) {
     return nonzeros_before(job, job->array.count) / (double)job->array.count / job->group.count;
 }
 
+static all_reduce_kind survey_and_reduce(const reduction *job) {
+    survey own = survey_closely(job->array);
+    share_surveys(job, &own);
+    return reduce_by_owners(job);
+}
+
 static bool may_be_dense(const reduction *job) {
     return job->group.count == ranks_count(job->ranks) && job->array.kind != NUMBER_COMPENSATED;
 }
@@ -277,7 +287,14 @@ all_reduce_kind all_reduce(rank_set *ranks, rank_group group, all_reduce_kind ki
         return reduce_round_ring(&job);
     if (kind == ALL_REDUCE_DENSE && may_be_dense(&job))
         return reduce_densely(&job);
-    survey own = survey_closely(array);
-    share_surveys(&job, &own);
-    return reduce_by_owners(&job);
+    return survey_and_reduce(&job);
+}
+
+void all_reduce_sifted(rank_set *ranks, number_array array, block_sieve *sift, void *context) {
+    if (!ranks || array.count == 0)
+        return;
+    reduction job = start_reduction(ranks, (rank_group){0}, array);
+    job.sift = sift;
+    job.sift_context = context;
+    survey_and_reduce(&job);
 }

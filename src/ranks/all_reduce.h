@@ -27,4 +27,9 @@ typedef struct {
 all_reduce_kind all_reduce(rank_set *ranks, rank_group group, all_reduce_kind kind,
                            number_array array);
 
+/* Sets to 0 those of a block's finished sums that no rank needs. */
+typedef void block_sieve(void *context, span block);
+/* PSR among all ranks, in which an owner sifts its block before it sends it out. */
+void all_reduce_sifted(rank_set *ranks, number_array array, block_sieve *sift, void *context);
+
 #endif

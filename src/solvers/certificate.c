@@ -194,7 +194,8 @@ static tally judge_features(void *context, span part) {
 static certificate judge_penalty(judgement *job, double error) {
     const problem *task = job->task;
     tally found = for_features(task, judge_features, job);
-    double ratio = task->l1_ratio, sizes = found.sum[WEIGHT_SIZES], greatest = 0;
+    double ratio = task->l1_ratio, sizes = found.sum[WEIGHT_SIZES];
+    double greatest = ratio / 2; /* a sifted sum may be as large */
     for (int worker = 0; worker < task->workers->worker_count; worker++)
         greatest = fmax(greatest, task->tallies[worker].sum[GREATEST_SUM]);
     job->weight_norm = sqrt(found.sum[WEIGHT_SQUARES]);
@@ -252,7 +253,8 @@ passel_status certify(sweeper *sweep, certificate *proof, passel_error *error) {
                                  .product = task->product,
                                  .weight = task->dual,
                                  .weight_shift = task->dual_shift,
-                                 .compensated = job.compensate});
+                                 .compensated = job.compensate,
+                                 .sifted = true});
     *proof = certificate_close(job);
     return PASSEL_OK;
 }

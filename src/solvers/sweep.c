@@ -229,10 +229,27 @@ static tally add_copies(void *context, span part) {
     return (tally){0};
 }
 
-static void add_other_ranks(const sweeper *sweep, bool compensate) {
+static void sift_sums(void *context, span features) {
+    const sweeper *sweep = context;
+    const problem *task = sweep->task;
+    double least = task->l1_ratio / 2 / task->c, *total = sweep->total;
+    for (int64_t j = features.begin; j < features.end; j++)
+        total[j] = task->weights[j] == 0 && fabs(total[j]) < least ? 0 : total[j];
+}
+
+static bool sifting_pays(const problem *task) {
+    return task->l1_ratio > 0 &&
+           (task->all_reduce == ALL_REDUCE_PSR ||
+            (task->all_reduce == ALL_REDUCE_AUTO && !ranks_on_one_host(task->ranks)));
+}
+
+static void add_other_ranks(sweeper *sweep, sweep_job job) {
     const problem *task = sweep->task;
     int64_t features = task->rows->column_count;
-    if (!compensate) {
+    if (!job.compensated && job.sifted && sifting_pays(task)) {
+        all_reduce_sifted(task->ranks, (number_array){sweep->total, features, NUMBER_DOUBLE},
+                          sift_sums, sweep);
+    } else if (!job.compensated) {
         problem_sum_over_ranks(task, sweep->total, features, NUMBER_DOUBLE);
     } else if (sweep->exact_total) {
         problem_sum_over_ranks(task, sweep->exact_total, features, NUMBER_COMPENSATED);
@@ -260,5 +277,5 @@ void sweep_run(sweeper *sweep, sweep_job job) {
     sweep->total[task->rows->column_count] = problem_compensated_total(task, 1);
     sweep->used = true;
     for_features(task, add_copies, &phase);
-    add_other_ranks(sweep, job.compensated);
+    add_other_ranks(sweep, job);
 }

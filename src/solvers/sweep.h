@@ -17,6 +17,9 @@ typedef struct {
     bool squares;     /* sum the squares of the values */
     bool pattern;     /* take every value for 1 in the sum */
     bool compensated; /* needs sweep_allow_compensated */
+    /* Lets a sum come out as 0 where the weight is 0 and C times the sum is below half the L1
+     * ratio. Such a feature stays out of the model, so ranks need not send its sum to all. */
+    bool sifted;
 } sweep_job;
 
 /* Workers add into private copies of the sum as far as memory allows. Those that share a copy
