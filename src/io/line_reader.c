@@ -22,7 +22,7 @@ static passel_status check_text(const line_reader *reader, passel_error *error) 
     const char *carriage_return = token_find(line, '\r');
     if (carriage_return && carriage_return + strspn(carriage_return, "\r") != line.end)
         return FAIL_ON_LINE(error, reader, "%s",
-                            "lines end with a carriage return alone; convert them with 'tr'");
+                            "a carriage return alone; lines must end with LF or CRLF");
     return PASSEL_OK;
 }
 

@@ -6,9 +6,9 @@
 
 enum { SAMPLED_VALUES = 1 << 16, FEWEST_STEPS = 10, PATIENCE = 3 };
 
-/* Under L2, C is the variance of a prior on each weight, so C |x|^2 is that of a row's margin
- * whatever the number of rows. This much leaves the model all but blind. */
-static const double FIRST_MARGIN_VARIANCE = 1.0 / 64;
+/* Under L2, C |x|^2 times the loss's curvature is how far one row moves its own margin, whatever
+ * the number of rows. This little leaves the model all but blind. */
+static const double FIRST_LEVERAGE = 1.0 / 640;
 /* A relative change in a score that is worth no more fits. */
 static const double NEGLIGIBLE = 1e-4;
 
@@ -88,9 +88,10 @@ passel_status path_first_c(const population *all, const passel_options *options,
             return FAIL_NO_MEMORY(error);
     }
     /* The first weight appears where C times the steepest slope passes the L1 penalty's. */
-    double least = steepest > 0 ? options->l1_ratio / steepest
-                                : FIRST_MARGIN_VARIANCE / mean_weight(all) /
-                                      typical_squared_norm(&all->data->rows);
+    double curvature = LOSSES[loss_named(options->loss)].typical_curvature * mean_weight(all);
+    double least = steepest > 0
+                       ? options->l1_ratio / steepest
+                       : FIRST_LEVERAGE / curvature / typical_squared_norm(&all->data->rows);
     least = fmin(fmax(least, PASSEL_MIN_C), ldexp(PASSEL_MAX_C, -FEWEST_STEPS));
     *c = exp2(ceil(log2(least)));
     return PASSEL_OK;

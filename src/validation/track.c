@@ -7,23 +7,20 @@
 
 /* The next step in log C over the last one, up to 1; 0 where the last is no guide. */
 static double stride_to(const fold_track *track, double c) {
-    /* Under L2, weights that move on without their duals are a worse start than those that stay. */
-    if (!track->before || (track->latest->l1_ratio == 0 && track->duals.known < 2))
+    /* Weights that move on without their duals are a worse start than those that stay. */
+    if (track->duals.known < 2)
         return 0;
     double next = log(c / track->latest->c), last = log(track->latest->c / track->before->c);
     bool guides = next * last > 0 && fmax(fabs(next), fabs(last)) <= log(MOST_RATIO);
     return guides ? fmin(next / last, 1) : 0;
 }
 
-/* Turns `before` into the next start. Under L1 a weight that reaches 0 stays there. */
+/* Turns `before` into the next start. */
 static void extrapolate(const fold_track *track, double stride) {
     const double *latest = track->latest->weights;
     double *start = track->before->weights;
-    const bool sparse = track->latest->l1_ratio > 0;
-    for (int64_t j = 0, count = model_weight_count(track->latest); j < count; j++) {
-        double weight = latest[j] + stride * (latest[j] - start[j]);
-        start[j] = sparse && weight * latest[j] <= 0 ? 0 : weight;
-    }
+    for (int64_t j = 0, count = model_weight_count(track->latest); j < count; j++)
+        start[j] = latest[j] + stride * (latest[j] - start[j]);
 }
 
 passel_status track_advance(fold_track *track, const passel_machine *machine,
@@ -35,11 +32,15 @@ passel_status track_advance(fold_track *track, const passel_machine *machine,
     if (track->latest)
         options.initial = track->duals.stride > 0 ? track->before : track->latest;
     passel_model *model = NULL;
-    passel_status status = train_on_trail(
-        machine, data, &options, track->duals.latest ? &track->duals : NULL, &model, report, error);
+    dual_trail *trail = track->duals.latest && options.l1_ratio == 0 ? &track->duals : NULL;
+    passel_status status = train_on_trail(machine, data, &options, trail, &model, report, error);
     passel_model_free(track->before);
     track->before = track->latest;
     track->latest = model;
+    if (track->duals.known == 0) {
+        passel_model_free(track->before);
+        track->before = NULL;
+    }
     return status;
 }
 

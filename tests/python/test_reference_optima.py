@@ -31,12 +31,19 @@ def unpacked(shared, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def optima(shared):
-    with (shared / "data" / "optima.tsv").open() as table:
-        rows = [
-            row for row in csv.reader(table, delimiter="\t") if row[1:4] == ["logistic", "1", "0"]
-        ]
-    return {(row[0], row[4] == "yes"): float(row[5]) for row in rows}
+def table(shared):
+    with (shared / "data" / "optima.tsv").open() as text:
+        return list(csv.DictReader(text, delimiter="\t"))
+
+
+def is_plain(row):
+    return (row["loss"], row["c"], row["l1_ratio"]) == ("logistic", "1", "0")
+
+
+@pytest.fixture(scope="module")
+def optima(table):
+    plain = filter(is_plain, table)
+    return {(row["data"], row["intercept"] == "yes"): float(row["optimum"]) for row in plain}
 
 
 def train(passel, data, model, *options):
@@ -45,9 +52,9 @@ def train(passel, data, model, *options):
     return json.loads(done.stdout)
 
 
-def assert_proven(report, optimum, tolerance):
+def assert_proven(report, optimum, tolerance, beaten_by=2e-8):
     # The optima have nine digits, and are for the values before they round to float32.
-    assert -2e-8 <= 1 - optimum / report["objective"] <= report["gap"] + 2e-8
+    assert -beaten_by <= 1 - optimum / report["objective"] <= report["gap"] + 2e-8
     assert report["gap"] <= tolerance
 
 
@@ -62,6 +69,20 @@ def test_the_optimum_is_reached_and_the_gap_is_true(passel, unpacked, optima, na
         options = ["--tol", tolerance] + ([] if intercept else ["--no-intercept"])
         report = train(passel, unpacked(name), "/dev/null", *options)
         assert_proven(report, optima[name, intercept], tolerance)
+
+
+def test_the_other_losses_and_penalties_reach_their_optima(passel, unpacked, table, subtests):
+    others = [row for row in table if not is_plain(row)]
+    assert {row["loss"] for row in others} == {"logistic", "hinge", "squared-hinge", "squared"}
+    for row in others:
+        options = ["--loss", row["loss"], "-c", row["c"], "--l1-ratio", row["l1_ratio"]]
+        options += [] if row["intercept"] == "yes" else ["--no-intercept"]
+        for tolerance in (1e-2, 1e-4):
+            with subtests.test(**row, tolerance=tolerance):
+                data = unpacked(row["data"])
+                report = train(passel, data, "/dev/null", *options, "--tol", tolerance)
+                # These optima are only the least that other solvers found.
+                assert_proven(report, float(row["optimum"]), tolerance, beaten_by=1e-6)
 
 
 @pytest.mark.parametrize("c", [1e-3, 1e3])
