@@ -1,19 +1,16 @@
-/* Training, one class against the rest at a time. */
+/* Training, from the options and the data to the model and the report. */
 #include "api/train.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "engine/classes.h"
-#include "engine/driver.h"
-#include "engine/initial.h"
 #include "engine/merged_rows.h"
+#include "engine/one_vs_rest.h"
 #include "engine/presets.h"
 #include "engine/row_weights.h"
 #include "io/label_order.h"
 #include "io/model.h"
 #include "numa/machine.h"
-
-#include <math.h>
 
 passel_options passel_default_options(void) {
     return (passel_options){
@@ -26,40 +23,19 @@ passel_status passel_check_options(const passel_machine *machine, const passel_o
     return method_check(machine, &full, error);
 }
 
-/* Each class gets an equal share of the time that is left, so that none goes untrained. */
-static double class_deadline(const drive *job, int64_t classes_left) {
-    if (job->options->max_seconds == 0)
-        return INFINITY;
-    double now = clock_seconds();
-    return now + (job->start_time + job->options->max_seconds - now) / (double)classes_left;
-}
-
 static passel_status train_vectors(drive *job, const passel_data *data, passel_model *model,
                                    passel_report *report, passel_error *error) {
-    certificate total = {0};
+    drive_result total;
     job->model = model;
-    const rule *last_rule = job->chosen->first_rule;
-    for (int64_t k = 0; k < model->vector_count; k++) {
-        job->label = model->class_count > 0 ? model->labels[model_class_of(model, k)] : 0;
-        job->task->deadline = class_deadline(job, model->vector_count - k);
-        problem_set_class(job->task, data->label, job->label, model_vector(model, k));
-        const passel_model *initial = job->options->initial;
-        drive_result result;
-        if (drive_class(job, initial && initial_fill(job->task, initial, model, k), &result, error))
-            return error->status;
-        total.objective += result.proof.objective;
-        total.excess += result.proof.excess;
-        report->epochs += result.epochs;
-        if (result.outcome > report->outcome)
-            report->outcome = result.outcome;
-        if (result.last_rule != job->chosen->first_rule)
-            last_rule = result.last_rule;
-    }
-    report->objective = model->objective = total.objective;
-    report->gap = model->gap = certificate_gap(total);
+    if (one_vs_rest(job, data->label, model, &total, error))
+        return error->status;
+    report->epochs = total.epochs;
+    report->outcome = total.outcome;
+    report->objective = model->objective = total.proof.objective;
+    report->gap = model->gap = certificate_gap(total.proof);
     if (report->gap <= job->options->tolerance)
         report->outcome = PASSEL_CONVERGED;
-    report->rule = last_rule->name;
+    report->rule = total.last_rule->name;
     return PASSEL_OK;
 }
 
@@ -79,6 +55,8 @@ static void describe_run(const drive *job, passel_report *report) {
     report->passes = drive_passes(job->task);
     report->threads = chosen->seating.worker_count;
     report->replicas = replicated ? chosen->seating.replica_count : 1;
+    if (chosen->bundling.kernels)
+        report->replicas = (chosen->bundling.replicas - 1) / chosen->bundling.bundles + 1;
     report->method = chosen->name;
     report->schedule = SCHEDULE_NAMES[replicated ? chosen->seating.schedule : SCHEDULE_SERIAL];
     report->batches = describe_batches(job->record);
@@ -148,7 +126,7 @@ static passel_status fit(void *context, passel_error *error) {
     drive *job = run->job;
     if (prepare_rows(job, run->ordered, run->model, error) || problem_start(job->task, error) ||
         sweep_start(job->sweep, job->task, sweep_affordable_copies(job->task), error) ||
-        method_choose(job->task, job->options, run->chosen, error))
+        method_choose(job->task, job->options, (*run->model)->vector_count, run->chosen, error))
         return error->status;
     return train_vectors(job, run->ordered, *run->model, run->report, error);
 }

@@ -5,6 +5,8 @@
 enum { MOST_BLOCK_ROWS = 16, LEAST_BLOCKS_A_WORKER = 64, LENT_EVERY = 4 };
 
 static span shard_of(const dealer *deal, int own) {
+    if (deal->whole)
+        return (span){0, deal->task->rows->count};
     span workers = deal->seating->agents[own].workers;
     return (span){deal->task->first_row[workers.begin], deal->task->first_row[workers.end]};
 }
@@ -15,6 +17,11 @@ void deal_cut(dealer *deal, int64_t block_rows) {
     for (int k = 0; k < deal->seating->agent_count; k++)
         deal->blocks =
             max_of(deal->blocks, (span_size(shard_of(deal, k)) + block_rows - 1) / block_rows);
+}
+
+void deal_whole(dealer *deal) {
+    deal->whole = true;
+    deal_cut(deal, deal->block_rows);
 }
 
 int64_t deal_most_rows(const dealer *deal, int own) {

@@ -28,6 +28,7 @@ typedef struct {
     int64_t block_rows;
     int64_t blocks; /* in the largest shard */
     bool lending;
+    bool whole;       /* every agent's shard is all the rows */
     bool substituted; /* other ranks' rows stand in for some of those dealt: see loans.h */
     bool stealing;    /* a worker that is done takes over from the others of its agent */
     bool roaming;     /* and then from those of other agents */
@@ -46,6 +47,8 @@ typedef struct {
 /* Check `memory->failed` afterwards. */
 void deal_start(dealer *deal, const problem *task, const plan *seating, bool lending,
                 arena *memory);
+/* Deals all the rows to each agent, for agents that solve different problems. */
+void deal_whole(dealer *deal);
 /* Sets the rows in a block, in place of deal_start's choice. */
 void deal_cut(dealer *deal, int64_t block_rows);
 /* Bounds one worker's share of a round in this agent, without stealing. */

@@ -29,9 +29,9 @@ static void tell_progress(const drive *job, const drive_result *result, double e
 }
 
 /* Whether the first rule has overrun its forecast, and is not about to finish. */
-static bool over_budget(const drive *job, const drive_result *result, double gap) {
-    return job->chosen->fallback && result->last_rule != job->chosen->fallback &&
-           (double)result->epochs > job->chosen->epoch_budget && gap > 30 * job->options->tolerance;
+static bool over_budget(const drive *job, const course *run, double gap) {
+    return job->chosen->fallback && run->result.last_rule != job->chosen->fallback &&
+           (double)run->result.epochs > run->epoch_budget && gap > 30 * job->options->tolerance;
 }
 
 static bool ends_run(drive_result *result, bool converged, bool limited, bool stalled) {
@@ -43,7 +43,7 @@ static bool ends_run(drive_result *result, bool converged, bool limited, bool st
 bool course_count_epoch(const drive *job, course *run, epoch_outcome outcome) {
     const passel_options *options = job->options;
     int64_t epochs = ++run->result.epochs;
-    outcome.stalled |= over_budget(job, &run->result, outcome.gap);
+    outcome.stalled |= over_budget(job, run, outcome.gap);
     run->outcome = outcome;
     run->limited = problem_must_stop(job->task) || epochs == options->max_epochs;
     run->surprised = false;
@@ -123,6 +123,17 @@ passel_status course_warm_up(const drive *job, course *run, passel_error *error)
     return PASSEL_OK;
 }
 
+rule_setting drive_setting(const drive *job) {
+    return (rule_setting){.task = job->task,
+                          .sweep = job->sweep,
+                          .seating = &job->chosen->seating,
+                          .scale = job->chosen->scale,
+                          .step = job->options->step,
+                          .record = job->record,
+                          .loans = job->loans,
+                          .last_resort = !job->chosen->fallback};
+}
+
 static passel_status run_rule(const drive *job, const rule *chosen, bool warm, course *run,
                               passel_error *error) {
     problem *task = job->task;
@@ -139,16 +150,9 @@ static passel_status run_rule(const drive *job, const rule *chosen, bool warm, c
     void *state = calloc(1, chosen->state_size);
     if (!state)
         return FAIL_NO_MEMORY(error);
-    rule_setting setting = {.task = task,
-                            .sweep = job->sweep,
-                            .seating = &job->chosen->seating,
-                            .scale = job->chosen->scale,
-                            .step = job->options->step,
-                            .record = job->record,
-                            .loans = job->loans,
-                            .warm = follows || (warm && run->best.weights),
-                            .has_duals = follows || run->has_duals,
-                            .last_resort = !job->chosen->fallback};
+    rule_setting setting = drive_setting(job);
+    setting.warm = follows || (warm && run->best.weights);
+    setting.has_duals = follows || run->has_duals;
     run->result.last_rule = chosen;
     passel_status status = chosen->start(state, &setting, error);
     if (status == PASSEL_OK)
@@ -165,6 +169,7 @@ course course_start(const drive *job) {
                                base > 0 ? PASSEL_LIMIT_REACHED : PASSEL_CONVERGED,
                                .last_rule = job->chosen->first_rule},
                     .best = best_start(job->task),
+                    .epoch_budget = job->chosen->epoch_budget,
                     .pace = pacing_start(job->options->tolerance, false)};
 }
 

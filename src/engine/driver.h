@@ -38,12 +38,15 @@ typedef struct {
     drive_result result;
     best_so_far best;
     pacing pace;
+    double epoch_budget;   /* as in `method` */
     epoch_outcome outcome; /* of the last epoch */
     bool limited;          /* that epoch reached a limit of the user's */
     bool surprised;        /* its certificate came out far worse than foretold */
     bool has_duals;        /* the problem holds the duals of its weights */
 } course;
 
+/* For a cold start. */
+rule_setting drive_setting(const drive *job);
 course course_start(const drive *job);
 /* Takes the problem's weights, with their products, as a start. Returns to none if those are
  * better.

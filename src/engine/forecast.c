@@ -9,6 +9,15 @@ static double epochs_for(const problem *task, double stiffness) {
     return digits * (0.5 + 2 * pow(stiffness, 0.4));
 }
 
+double forecast_stiffness(const problem *task, row_scale scale) {
+    return task->c * problem_typical_curvature(task) * scale.squared_norm;
+}
+
+double forecast_epochs(const problem *task, row_scale scale, int movers) {
+    return epochs_for(task,
+                      forecast_stiffness(task, scale) * movers * fmax(1, pow(movers / 2.0, 0.25)));
+}
+
 /* Workers that share a copy of the sum each search every row, and any beyond those wait. */
 static double shared_sweep_cost(const problem *task) {
     int sharers = sweep_sharers(task);
@@ -27,15 +36,14 @@ static double crossing_cost(const problem *task, size_t width) {
 passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
                              rule_forecast *forecast, passel_error *error) {
     const sparse_rows *rows = task->rows;
-    double stiffness = task->c * problem_typical_curvature(task) * scale.squared_norm;
+    double stiffness = forecast_stiffness(task, scale);
     double epoch_cost = problem_mean_nonzeros(task) + 60 * problem_mean_rows(task) +
                         crossing_cost(task, sizeof(float)) +
                         (double)rows->column_count * seating->replica_count;
     int movers =
         seating->rank_count *
         (seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count : seating->replica_count);
-    double dual_cost =
-        epoch_cost * epochs_for(task, stiffness * movers * fmax(1, pow(movers / 2.0, 0.25)));
+    double dual_cost = epoch_cost * forecast_epochs(task, scale, movers);
 
     int order = curvature_order_within(task, LEAST_BUILD_SWEEPS * sweep_cost(task));
     double sweep = shared_sweep_cost(task) + crossing_cost(task, sizeof(double));
@@ -56,6 +64,11 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
     epoch_cost *= task->loss == LOSS_HINGE || task->loss == LOSS_SQUARED_HINGE ? 0.4 : 1;
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
     forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);
+    forecast->epoch_cost = epoch_cost;
+    forecast->busy_workers = seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count / 5.0
+                                                                    : seating->replica_count;
+    forecast->dual_cost = dual_cost;
+    forecast->newton_cost = newton_cost;
     forecast->epoch_budget = 1.5 * newton_cost / epoch_cost;
     return PASSEL_OK;
 }

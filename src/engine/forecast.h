@@ -8,7 +8,14 @@
 typedef struct {
     bool newton_first;
     double epoch_budget; /* the dual epochs after which Newton's method is the better bet */
+    /* For one class, in nanoseconds summed over the workers. */
+    double epoch_cost, dual_cost, newton_cost;
+    double busy_workers; /* under the dual rule, in effect */
 } rule_forecast;
+
+double forecast_stiffness(const problem *task, row_scale scale);
+/* Of the dual rule, with this many copies of the weights that move at once. */
+double forecast_epochs(const problem *task, row_scale scale, int movers);
 
 passel_status forecast_rules(problem *task, row_scale scale, const plan *seating,
                              rule_forecast *forecast, passel_error *error);

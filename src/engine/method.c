@@ -161,21 +161,37 @@ static const rule *rule_named(const char *name) {
     return is_named(name, "sgd") ? &RULE_SGD : &RULE_DUAL;
 }
 
-passel_status method_choose(problem *task, const passel_options *options, method *chosen,
-                            passel_error *error) {
+/* Bundles have a plan of their own, within one process. */
+static bool may_bundle(const problem *task, const passel_options *options) {
+    return !wants_replicas(options) && !task->ranks && task->l1_ratio == 0;
+}
+
+passel_status method_choose(problem *task, const passel_options *options, int64_t vectors,
+                            method *chosen, passel_error *error) {
     *chosen = (method){.name = options->method, .scale = sample_scale(task)};
     if (make_plan(task, options, chosen, error))
         return error->status;
     chosen->first_rule = rule_named(options->rule);
-    if (!is_auto(options->rule))
+    bool shares = vectors > 1 && chosen->first_rule == &RULE_DUAL && may_bundle(task, options);
+    if (!is_auto(options->rule) && !shares)
         return PASSEL_OK;
     rule_forecast forecast;
     if (forecast_rules(task, chosen->scale, &chosen->seating, &forecast, error))
         return error->status;
-    if (!wants_replicas(options) && forecast.newton_first)
+    if (!is_auto(options->rule))
+        forecast = (rule_forecast){false,
+                                   INFINITY,
+                                   forecast.epoch_cost,
+                                   forecast.dual_cost,
+                                   INFINITY,
+                                   forecast.busy_workers};
+    if (shares)
+        chosen->bundling = bundle_shape_choose(task, chosen->scale, &forecast, vectors);
+    if (!wants_replicas(options) && forecast.newton_first && !chosen->bundling.kernels)
         chosen->first_rule = &RULE_NEWTON;
     chosen->epoch_budget = wants_replicas(options) ? INFINITY : forecast.epoch_budget;
-    chosen->fallback = chosen->first_rule == &RULE_DUAL ? &RULE_NEWTON : NULL;
+    chosen->fallback =
+        is_auto(options->rule) && chosen->first_rule == &RULE_DUAL ? &RULE_NEWTON : NULL;
     if (chosen->fallback && is_auto(options->exchange))
         return links_sample_if_cheaper(&chosen->seating, &chosen->own_design, error);
     return PASSEL_OK;

@@ -37,8 +37,7 @@ static tally reset_rows(void *context, span part) {
     const problem *task = run->setting.task;
     for (int64_t i = part.begin; i < part.end; i++) {
         double dual = row_plain_dual(&task->losses, i, task->dual[i]);
-        double logit = dual > 0 && task->loss == LOSS_LOGISTIC ? log(dual / (1 - dual)) : -INFINITY;
-        run->ascent.logit[i] = (float)clamped(logit, ASCENT_FIRST_LOGIT, -ASCENT_FIRST_LOGIT);
+        run->ascent.logit[i] = first_logit(task->loss, dual);
     }
     return (tally){0};
 }
@@ -132,8 +131,7 @@ static void rebuild_weights(void *context, span places, float *weights, tally *f
     double strength = run->flow ? step.strength : step.next_strength, c = run->setting.task->c;
     for (int64_t place = places.begin; place < places.end; place++) {
         double sum = c * run->setting.sweep->total[replicas_feature_at(&run->replicas, place)];
-        double pull = strength > 1 ? (strength - 1) * run->centre[place] : 0;
-        weights[place - places.begin] = (float)((sum + pull) / strength);
+        weights[place - places.begin] = momentum_weight(strength, sum, run->centre[place]);
     }
 }
 
@@ -236,7 +234,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
-                                 .norm_cap = 30 * setting->scale.squared_norm};
+                                 .norm_cap = ASCENT_NORM_CAP * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);
     run->helm = steering_start(&run->setting, plan_all_replicas(seating) * run->sharing.overlap);

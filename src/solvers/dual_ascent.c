@@ -2,19 +2,12 @@
 
 enum { LONGEST_REST = 12 };
 
-/* Blocks come in random order, which no hardware prefetcher foresees. GCC drops a call to a
- * function that only prefetches, unless it is inlined first. */
+/* Blocks come in random order. */
 static inline __attribute__((always_inline)) void prefetch_block(const ascent_epoch *epoch,
                                                                  span block) {
     const problem *task = epoch->task;
     const sparse_rows *rows = task->rows;
-    int64_t first = rows->start[block.begin];
-    int64_t end = min_of(first + 96, rows->start[block.end]);
-    for (int64_t k = first; k < end; k += 16) {
-        __builtin_prefetch(rows->column + k);
-        if (rows->value)
-            __builtin_prefetch(rows->value + k);
-    }
+    prefetch_rows(rows, block);
     for (int64_t i = block.begin; i < block.end; i += 8) {
         __builtin_prefetch(rows->start + i + 1);
         __builtin_prefetch(task->dual + i);
@@ -31,12 +24,6 @@ static inline double rough_row_gap(logistic_dual at, double margin) {
     if (fabs(excess) < NEAR_LOGIT)
         return at.dual * (1 - at.dual) * excess * excess / 2;
     return (at.dual - sigmoid(-margin)) * excess / 2;
-}
-
-/* The loss at the margin that suits the dual, to within 3%. */
-static inline double rough_loss(logistic_dual at) {
-    double small = at.logit > 0 ? 1 - at.dual : at.dual;
-    return (at.logit > 0 ? at.logit : 0) + small * (1 + 0.72 * small);
 }
 
 typedef struct {
@@ -66,11 +53,6 @@ static inline void add_row(const ascent_epoch *epoch, float *view, const sparse_
         epoch->add(row, (float)scale, view);
 }
 
-/* A row's step, in its plain dual and without its weight. */
-typedef struct {
-    double dual, gap, loss, curvature, drift;
-} row_step;
-
 static inline row_step logistic_step(const ascent_epoch *epoch, int64_t i, double dual,
                                      double margin, double stiffness, double weight) {
     logistic_dual at = {dual, epoch->logit[i]};
@@ -79,27 +61,20 @@ static inline row_step logistic_step(const ascent_epoch *epoch, int64_t i, doubl
         at = logistic_dual_step(at, margin, stiffness);
         epoch->logit[i] = (float)at.logit;
     }
-    return (row_step){at.dual, gap, rough_loss(at), at.dual * (1 - at.dual)};
+    return (row_step){at.dual, gap, ROUGH_LOSS(at.dual, at.logit), at.dual * (1 - at.dual)};
 }
 
 /* A dual that is pressed against its box rests while its margin cannot have come free. */
 static inline row_step quadratic_step(const ascent_epoch *epoch, int64_t i, double dual,
                                       double margin, double stiffness, double weight) {
     const loss_shape *shape = &epoch->task->losses.shape;
-    double loss = loss_at(shape, margin).plain;
-    double gap = loss + dual * (margin + shape->softness * dual / 2);
-    double next = quadratic_dual_step(shape, dual, margin, stiffness);
-    bool free = dual_is_free(shape, next), moved = next != dual;
+    row_step step = quadratic_row_step(shape, dual, margin, stiffness);
     epoch->rest[i] =
-        free || moved ? 0 : (uint8_t)clamped(fabs(margin) / epoch->drift, 0, LONGEST_REST);
-    double drift = fabs(margin - epoch->logit[i]);
+        step.curvature > 0 ? 0 : (uint8_t)clamped(fabs(margin) / epoch->drift, 0, LONGEST_REST);
+    step.drift = fabs(margin - epoch->logit[i]);
     epoch->logit[i] = (float)margin;
-    /* A small dual meets the end of its box after a small change, so it is no stiffer than a
-     * logistic row of that dual. */
-    double curvature = clamped(shape->least_dual == 0 ? (next > dual ? next : dual) : 2, 0, 2);
-    double settled_loss = next == shape->most_dual ? loss : shape->softness * next * next / 2;
-    return (row_step){weight * gap >= epoch->negligible_gap ? next : dual, gap, settled_loss,
-                      free || moved ? curvature : 0, drift};
+    step.dual = weight * step.gap >= epoch->negligible_gap ? step.dual : dual;
+    return step;
 }
 
 static inline __attribute__((always_inline)) void

@@ -4,6 +4,7 @@
 
 #include "solvers/lane.h"
 #include "solvers/problem.h"
+#include "solvers/row_step.h"
 
 /* What all workers use for one epoch. A dual's change of d moves a view by d * reach * x, and the
  * worker's own intercept by d * intercept_reach. Both include the number of copies that move at
@@ -24,19 +25,6 @@ typedef struct {
     lane *lane;
     double cold_reach, cold_stiffness;
 } ascent_epoch;
-
-enum {
-    ASCENT_IMBALANCE, /* the change of sum(a y) */
-    ASCENT_GAPS,      /* about the rows' gaps, each as it was when visited */
-    ASCENT_CURVATURE, /* sum of the rows' curvatures */
-    ASCENT_STIFFNESS, /* sum of gap * curvature * |x|^2 */
-    ASCENT_LOSS,
-    ASCENT_VISITS,
-    ASCENT_DRIFT, /* sum of gap * |change of margin since the last visit| */
-};
-
-/* The logit of a dual that has not moved from 0. */
-#define ASCENT_FIRST_LOGIT (-40.0F)
 
 /* Visits the blocks of rows in order, and adds to `found`. */
 void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,

@@ -33,6 +33,8 @@ typedef struct {
 
 /* How far a logit may be from -margin for the entropy to pass as quadratic. */
 #define NEAR_LOGIT 0.4
+/* A step may leave its equation this far from solved. */
+#define SETTLED_EXCESS (0.1 * NEAR_LOGIT)
 
 /* One Newton step in the dual itself. The update waits for two operations on the margin and no
  * more; the logit follows meanwhile, by the series of 2 atanh. */
@@ -57,7 +59,7 @@ static inline logistic_dual logistic_far_step(logistic_dual from, double margin,
             to.logit = (low + high) / 2;
         to.dual = sigmoid(to.logit);
         excess = to.logit + margin + stiffness * (to.dual - from.dual);
-        if (!(fabs(excess) > 0.1 * NEAR_LOGIT))
+        if (!(fabs(excess) > SETTLED_EXCESS))
             break;
         *(excess > 0 ? &high : &low) = to.logit;
     }

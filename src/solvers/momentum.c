@@ -72,23 +72,75 @@ float sum_of_squares(int64_t count, const float *weights) {
     return squares;
 }
 
-void momentum_apply(momentum_step step, int64_t count, float *weights, float *settled,
-                    float *centre, tally *found) {
+typedef struct {
+    float pull, next_pull, scale, inertia;
+} move_factors;
 
-    float pull = (float)(step.strength - 1), next_pull = (float)(step.next_strength - 1);
-    float scale = (float)(1 / step.next_strength), inertia = (float)step.inertia;
+static move_factors factors_of(momentum_step step) {
+    return (move_factors){(float)(step.strength - 1), (float)(step.next_strength - 1),
+                          (float)(1 / step.next_strength), (float)step.inertia};
+}
+
+/* Only differences are scaled, so a large strength does not magnify the rounding. Returns w - u. */
+static inline float move_weight(float pull, float next_pull, float scale, float inertia,
+                                float change, float *weight, float *centre) {
+    float slope = pull * (*centre - *weight);
+    *centre = *weight + inertia * change;
+    *weight += scale * (next_pull * inertia * change - slope);
+    return slope;
+}
+
+void momentum_apply(momentum_step step, int64_t count, float *restrict weights,
+                    float *restrict settled, float *restrict centre, tally *found) {
+    move_factors by = factors_of(step);
     float lag = 0, uphill = 0;
 #pragma omp simd reduction(+ : lag, uphill)
     for (int64_t j = 0; j < count; j++) {
-        /* Only differences are scaled, so a large strength does not magnify the rounding. */
-        float weight = weights[j], change = weight - settled[j];
-        float slope = pull * (centre[j] - weight); /* w - u */
+        float change = weights[j] - settled[j];
+        settled[j] = weights[j];
+        float slope = move_weight(by.pull, by.next_pull, by.scale, by.inertia, change, weights + j,
+                                  centre + j);
         lag += slope * slope;
         uphill += slope * change;
-        settled[j] = weight;
-        centre[j] = weight + inertia * change;
-        weights[j] = weight + scale * (next_pull * inertia * change - slope);
     }
     found->sum[MOMENTUM_LAG] += lag;
     found->sum[MOMENTUM_UPHILL] += uphill;
+}
+
+static void add_to_strands(const float *sums, int width, int entry, tally *found) {
+    for (int first = 0; first < MOMENTUM_PERIOD; first += width)
+        for (int strand = 0; strand < width; strand++)
+            found[strand].sum[entry] += sums[first + strand];
+}
+
+void sum_strand_squares(int width, int64_t count, const float *weights, tally *found) {
+    float squares[MOMENTUM_PERIOD] = {0};
+    for (int64_t first = 0; first < count; first += MOMENTUM_PERIOD)
+        for (int64_t k = 0; k < min_of(MOMENTUM_PERIOD, count - first); k++)
+            squares[k] += weights[first + k] * weights[first + k];
+    add_to_strands(squares, width, MOMENTUM_SQUARES, found);
+}
+
+void momentum_apply_strands(const momentum_step *steps, int width, int64_t count,
+                            float *restrict weights, float *restrict settled,
+                            float *restrict centre, tally *found) {
+    float pull[MOMENTUM_PERIOD], next_pull[MOMENTUM_PERIOD], scale[MOMENTUM_PERIOD];
+    float inertia[MOMENTUM_PERIOD], lag[MOMENTUM_PERIOD] = {0}, uphill[MOMENTUM_PERIOD] = {0};
+    for (int strand = 0; strand < width; strand++) {
+        move_factors by = factors_of(steps[strand]);
+        for (int k = strand; k < MOMENTUM_PERIOD; k += width)
+            pull[k] = by.pull, next_pull[k] = by.next_pull, scale[k] = by.scale,
+            inertia[k] = by.inertia;
+    }
+    for (int64_t first = 0; first < count; first += MOMENTUM_PERIOD)
+        for (int64_t k = 0, j = first; k < min_of(MOMENTUM_PERIOD, count - first); k++, j++) {
+            float change = weights[j] - settled[j];
+            settled[j] = weights[j];
+            float slope = move_weight(pull[k], next_pull[k], scale[k], inertia[k], change,
+                                      weights + j, centre + j);
+            lag[k] += slope * slope;
+            uphill[k] += slope * change;
+        }
+    add_to_strands(lag, width, MOMENTUM_LAG, found);
+    add_to_strands(uphill, width, MOMENTUM_UPHILL, found);
 }

@@ -49,5 +49,17 @@ float sum_of_squares(int64_t count, const float *weights);
  */
 void momentum_apply(momentum_step step, int64_t count, float *weights, float *settled,
                     float *centre, tally *found);
+/* The same two for a bundle's weights, `width` strands to a feature, with a step and a tally for
+ * each strand. The width divides MOMENTUM_PERIOD. */
+enum { MOMENTUM_PERIOD = 96 };
+void sum_strand_squares(int width, int64_t count, const float *weights, tally *found);
+void momentum_apply_strands(const momentum_step *steps, int width, int64_t count, float *weights,
+                            float *settled, float *centre, tally *found);
+
+/* From u and the centre, which is undefined without momentum. */
+static inline float momentum_weight(double strength, double u, float centre) {
+    double pull = strength > 1 ? (strength - 1) * centre : 0;
+    return (float)((u + pull) / strength);
+}
 
 #endif

@@ -17,10 +17,13 @@ typedef struct {
     const char *exchange;
     bool no_intercept;
     int batch_rows;
+    int more_classes; /* than two */
     double l1_ratio;
 } scenario;
 
 static const scenario SCENARIOS[] = {
+    {"dual", NULL, 0, NARROW, .more_classes = 3},
+    {"dual", NULL, 0, WIDE, .more_classes = 10},
     {"dual", "serial", WORKERS, WIDE},
     {"dual", "lock-free", 1, WIDE},
     {"dual", "lock-free", 2, NARROW},
@@ -62,15 +65,16 @@ static scratch_file open_scratch(void) {
 
 /* About 10 MB, so that every worker parses several parts. One field gives the label away nine
  * times in ten. */
-static void write_rows(const char *path, int values_per_field) {
+static void write_rows(const char *path, int values_per_field, int classes) {
     unsigned short state[3] = {1, 2, 3};
     FILE *file = fopen(path, "w");
     require(file, "open the data");
     for (int row = 0; row < ROWS; row++) {
-        int hint = erand48(state) < 0.5;
+        int hint = (int)(erand48(state) * classes);
         fprintf(file, "%d %d:1", erand48(state) < 0.9 ? hint : !hint, 1 + hint);
         for (int field = 1; field < FIELDS; field++) {
-            long index = (long)field * values_per_field + nrand48(state) % values_per_field;
+            long index =
+                classes - 2 + (long)field * values_per_field + nrand48(state) % values_per_field;
             fprintf(file, " %ld:%.6f", index, erand48(state));
         }
         fputc('\n', file);
@@ -107,7 +111,7 @@ int main(void) {
     require(passel_machine_open(NULL, WORKERS, &machine, &error) == PASSEL_OK, "plan");
     scratch_file rows = open_scratch();
     for (size_t i = 0; i < sizeof SCENARIOS / sizeof *SCENARIOS; i++) {
-        write_rows(rows.path, SCENARIOS[i].values_per_field);
+        write_rows(rows.path, SCENARIOS[i].values_per_field, 2 + SCENARIOS[i].more_classes);
         passel_model *model = train(machine, rows.path, SCENARIOS[i]);
         passel_scores scores;
         passel_status status =

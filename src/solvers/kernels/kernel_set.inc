@@ -30,5 +30,7 @@ static double squared_norm(const sparse_row *row) {
     return sum;
 }
 
-const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,  add_float,
-                               dot_double,  add_double, squared_norm};
+#include "solvers/kernels/bundle_loops.inc"
+
+const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,    add_float,     dot_double,
+                               add_double,  squared_norm, BUNDLE_KERNELS};
