@@ -35,8 +35,8 @@ void momentum_plan(momentum_control *control, double stiffness) {
         pow(control->stiffness, 1 - smoothing) * pow(fmax(stiffness, 1e-3), smoothing);
     step->strength = step->next_strength;
     step->next_strength = strength_for(control->stiffness * control->balance, control->relaxation);
-    double friction =
-        2 * control->damping * pow(control->relaxation, 0.2) / (sqrt(step->next_strength) + 1);
+    /* A fifth more than suits exact solves, since an epoch is not one. */
+    double friction = 2.4 * control->damping / (sqrt(step->next_strength) + 1);
     step->inertia = step->strength > 1 && !control->restart
                         ? clamped(1 - friction, 0, control->most_inertia)
                         : 0;

@@ -1,7 +1,7 @@
 #include "solvers/smoothing.h"
 
 /* In margins, the least width of the rounded kink for a typical dual. */
-#define LEAST_WIDTH 3e-3
+#define LEAST_WIDTH 1e-3
 
 static double plain_dual(const problem *task, int64_t i) {
     return row_plain_dual(&task->losses, i, task->dual[i] + task->dual_shift[i]);
