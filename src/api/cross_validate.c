@@ -122,12 +122,11 @@ static passel_status prepare(search *job, passel_error *error) {
     passel_status status = survey_rows(&workers, job, error);
     team_stop(&workers);
     job->first_c = plan->first_c;
-    if (status ||
-        folds_make(&job->all, plan, job->options->seed, &job->memory, &job->folds, error) ||
-        (!plan->c_values && plan->first_c == 0 &&
-         path_first_c(&job->all, job->options, &job->first_c, error)))
-        return error->status;
-    return make_room(job, error);
+    if (!status && !plan->c_values && plan->first_c == 0)
+        status = path_first_c(&job->all, job->options, &job->first_c, error);
+    return status
+               ? status
+               : folds_make(&job->all, plan, job->options->seed, &job->memory, &job->folds, error);
 }
 
 static passel_options options_until(const search *job, double c, double deadline) {
@@ -302,7 +301,7 @@ passel_status passel_cross_validate(const passel_machine *machine, const passel_
     job.result = calloc(1, sizeof *job.result);
     if (!job.result)
         return FAIL_NO_MEMORY(error);
-    bool failed = prepare(&job, error) || walk_path(&job, error);
+    bool failed = prepare(&job, error) || make_room(&job, error) || walk_path(&job, error);
     for (int fold = 0; job.tracks && fold < job.folds.count; fold++)
         track_release(&job.tracks[fold]);
     arena_release(&job.memory);

@@ -19,19 +19,26 @@ bool held_out_score(held_out *test, const passel_model *model) {
     return !failed;
 }
 
-void held_out_put_header(const held_out *test, FILE *trace) {
-    fputs(test->regression ? ",test_rmse,test_r2" : ",test_accuracy,test_log_loss,test_auc", trace);
+void held_out_put_header(bool regression, FILE *trace) {
+    fputs(regression ? ",test_rmse,test_r2" : ",test_accuracy,test_log_loss,test_auc", trace);
 }
 
-void held_out_put_row(const held_out *test, bool scored, FILE *trace) {
-    const passel_scores *scores = &test->scores;
-    const double of_values[] = {scores->rmse, scores->r2};
-    const double of_classes[] = {scores->accuracy, scores->log_loss, scores->auc};
-    for (int i = 0; i < (test->regression ? 2 : 3); i++) {
-        double metric = (test->regression ? of_values : of_classes)[i];
-        fputc(',', trace);
-        if (scored && !isnan(metric))
-            fprintf(trace, "%.17g", metric);
+static void put_metric(double metric, FILE *trace) {
+    fputc(',', trace);
+    if (!isnan(metric))
+        fprintf(trace, "%.17g", metric);
+}
+
+void held_out_put_row(bool regression, const passel_scores *scores, FILE *trace) {
+    if (!scores) {
+        fputs(regression ? ",," : ",,,", trace);
+    } else if (regression) {
+        put_metric(scores->rmse, trace);
+        put_metric(scores->r2, trace);
+    } else {
+        put_metric(scores->accuracy, trace);
+        put_metric(scores->log_loss, trace);
+        put_metric(scores->auc, trace);
     }
 }
 

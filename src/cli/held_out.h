@@ -8,7 +8,6 @@
 
 /* Starts as {0}. Close it whatever happens. */
 typedef struct {
-    bool regression;
     const char *path;
     passel_machine *machine; /* of this process alone, also among ranks */
     passel_data *data;
@@ -20,9 +19,10 @@ typedef struct {
 passel_status held_out_open(held_out *test, const char *path, int threads, passel_error *error);
 /* Whether `scores` are now this model's. */
 bool held_out_score(held_out *test, const passel_model *model);
-/* The trace's further columns, each after a comma. An undefined metric's is empty. */
-void held_out_put_header(const held_out *test, FILE *trace);
-void held_out_put_row(const held_out *test, bool scored, FILE *trace);
+/* The trace's further columns, each after a comma. An undefined metric's is empty, and all are
+ * without `scores`. */
+void held_out_put_header(bool regression, FILE *trace);
+void held_out_put_row(bool regression, const passel_scores *scores, FILE *trace);
 /* Scores the final model, and warns of labels and features that it lacks. */
 passel_status held_out_finish(held_out *test, const passel_model *model, passel_scores *scores,
                               passel_error *error);

@@ -24,7 +24,7 @@ passel_status progress_start(progress_view *view, bool quiet, bool tracing, pass
     fputs("seconds,passes,objective,gap,exchanged_bytes,epoch,label,weighted_bytes,mixing_cost",
           view->trace);
     if (view->test)
-        held_out_put_header(view->test, view->trace);
+        held_out_put_header(view->regression, view->trace);
     fputc('\n', view->trace);
     return PASSEL_OK;
 }
@@ -35,7 +35,7 @@ static void put_trace_row(const progress_view *view, const passel_progress *prog
             progress->traffic.exchanged_bytes, progress->epoch, progress->label,
             progress->traffic.weighted_bytes, progress->traffic.mixing_cost);
     if (view->test)
-        held_out_put_row(view->test, scored, view->trace);
+        held_out_put_row(view->regression, scored ? &view->test->scores : NULL, view->trace);
     fputc('\n', view->trace);
 }
 
@@ -68,9 +68,11 @@ void progress_show(const passel_progress *reported, void *context) {
         (view->shown_at > 0 && progress.seconds < view->shown_at + 0.1))
         return;
     view->shown_at = progress.seconds;
-    fprintf(stderr, "%sclass %.15g, epoch %" PRId64 ": gap %s %.1e, %.0f passes, %.1f s",
-            CLEAR_LINE, progress.label, progress.epoch, progress.proven ? "at most" : "about",
-            progress.gap, progress.passes, progress.seconds);
+    fputs(CLEAR_LINE, stderr);
+    if (!view->regression)
+        fprintf(stderr, "class %.15g, ", progress.label);
+    fprintf(stderr, "epoch %" PRId64 ": gap %s %.1e, %.0f passes, %.1f s", progress.epoch,
+            progress.proven ? "at most" : "about", progress.gap, progress.passes, progress.seconds);
 }
 
 void progress_show_fit(progress_view *view, const passel_cv_fit *fit) {

@@ -8,7 +8,10 @@
 
 /* Starts as {0}. */
 typedef struct {
-    held_out *test; /* NULL unless the caller sets it, before the start */
+    /* The caller may set these two before the start. */
+    bool regression;
+    held_out *test;
+
     bool quiet, on_terminal;
     double shown_at; /* 0 while the terminal shows no line */
     FILE *trace;     /* in memory, so that the file can be written atomically */
@@ -18,7 +21,7 @@ typedef struct {
 
 passel_status progress_start(progress_view *view, bool quiet, bool tracing, passel_error *error);
 /* For passel_options.on_progress, with the view as `context`. */
-void progress_show(const passel_progress *progress, void *context);
+void progress_show(const passel_progress *reported, void *context);
 void progress_show_fit(progress_view *view, const passel_cv_fit *fit);
 passel_status progress_save_trace(progress_view *view, const char *path, passel_error *error);
 /* Clears the terminal's line. */

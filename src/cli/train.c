@@ -127,11 +127,11 @@ static int finish(const train_request *request, const train_result *result) {
 }
 
 int train_run(train_request *request, passel_error *error) {
-    progress_view view = {0};
+    progress_view view = {.regression = objective_is_regression(&request->objective)};
     request->options.on_progress = progress_show;
     request->options.progress_context = &view;
     bool leads = train_leads(request);
-    workload work = {.test = {.regression = objective_is_regression(&request->objective)}};
+    workload work = {0};
     view.test = request->test && leads ? &work.test : NULL;
     passel_model *model = NULL;
     train_result result = {0};
