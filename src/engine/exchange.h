@@ -36,5 +36,7 @@ static inline void add_into(float *restrict sum, const float *restrict term, int
 
 /* Counts `weights` float32 values that go from one agent to another. */
 void exchange_count(const replica_set *replicas, int from, int to, int64_t weights);
+/* Counts what crosses a rank's domains as its views are merged and handed back. */
+void exchange_count_merging(const replica_set *replicas);
 
 #endif

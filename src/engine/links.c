@@ -155,7 +155,7 @@ passel_status links_join_neighbours(problem *task, const passel_options *options
     network *net = ARENA_ARRAY(&task->memory, network, 1);
     if (!net)
         return FAIL_NO_MEMORY(error);
-    seating->exchange = &EXCHANGE_NEIGHBOURS;
+    seating->exchange = task->ranks ? &EXCHANGE_RANKS_NEIGHBOURS : &EXCHANGE_NEIGHBOURS;
     seating->net = net;
     return network_make(options->neighbours, plan_all_agents(seating), task->seed, &task->memory,
                         net, error);

@@ -143,8 +143,7 @@ passel_status method_check(const passel_machine *machine, const passel_options *
         return error->status;
     const char *objection = find_objection(options);
     if (!objection && machine->ranks && is_named(options->exchange, "token"))
-        objection = "the token exchange does not cross ranks; use all-reduce or sampled";
-    if (!objection && machine->ranks && is_named(options->exchange, "neighbours"))
-        objection = "the neighbours exchange does not cross ranks; use all-reduce or sampled";
+        objection =
+            "the token exchange does not cross ranks; use all-reduce, sampled or neighbours";
     return objection ? FAIL(error, PASSEL_BAD_USAGE, "%s", objection) : PASSEL_OK;
 }

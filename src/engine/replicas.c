@@ -40,7 +40,7 @@ static void keep_weights(void *context, span places, float *weights, tally *foun
 tally replicas_mix(replica_set *replicas, weight_step *step, void *context) {
     const plan *seating = replicas->seating;
     seating->exchange->mix(replicas, step ? step : keep_weights, context);
-    tally found = (seating->exchange->exact ? problem_total : problem_rows_total)(replicas->task);
+    tally found = problem_total(replicas->task);
     for (int k = 0; k < TALLY_SIZE && !seating->exchange->exact; k++)
         found.sum[k] /= plan_all_agents(seating);
     return found;
@@ -106,4 +106,9 @@ void exchange_count(const replica_set *replicas, int from, int to, int64_t weigh
     if (from != to)
         problem_count_traffic(replicas->task, weights * (int64_t)sizeof(float),
                               seating->link_costs[from * seating->agent_count + to]);
+}
+
+void exchange_count_merging(const replica_set *replicas) {
+    problem_count_reduction(replicas->task, 2L * replicas->seating->replica_count,
+                            span_size(all_features(replicas)) * (int64_t)sizeof(float));
 }

@@ -22,8 +22,9 @@ typedef struct {
      * momentum sees an agent's own changes alone: fed the mixing's too, it runs away unless that
      * mixing is thorough. */
     float *carried[2];
-    bool overwriting; /* the step sets every weight, so that nothing need be sent for it */
-    void *state;      /* the exchange's own */
+    const float *last_post; /* of a rank that gossips, once it has */
+    bool overwriting;       /* the step sets every weight, so that nothing need be sent for it */
+    void *state;            /* the exchange's own */
 } replica_set;
 
 /* Works on the weights of some places, in place, and adds to `found`. */
@@ -40,12 +41,14 @@ struct exchange {
 };
 
 extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED,
-    EXCHANGE_TOKEN, EXCHANGE_NEIGHBOURS, EXCHANGE_RANKS_ALL_REDUCE, EXCHANGE_RANKS_SAMPLED;
+    EXCHANGE_TOKEN, EXCHANGE_NEIGHBOURS, EXCHANGE_RANKS_ALL_REDUCE, EXCHANGE_RANKS_SAMPLED,
+    EXCHANGE_RANKS_NEIGHBOURS;
 
 /* Views of zeros, each in its workers' domain. Check `memory->failed` afterwards. */
 void replicas_start(replica_set *replicas, const dealer *deal, problem *task, arena *memory);
 /* One round of the plan's exchange, with `step` applied to what it settles. Returns the step's
- * tally, as a mean over the agents where they stay apart. `step` may be NULL. */
+ * tally, as a mean over the agents where they stay apart, of which a rank has only its share.
+ * `step` may be NULL. */
 tally replicas_mix(replica_set *replicas, weight_step *step, void *context);
 /* replicas_mix with a step that sets every weight. */
 void replicas_overwrite(replica_set *replicas, weight_step *step, void *context);

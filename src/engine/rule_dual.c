@@ -84,10 +84,12 @@ static void aim_ascent(dual_run *run) {
     run->ascent.negligible_gap = run->helm.negligible_gap;
 }
 
-/* An epoch's rounds, but for the last one's exchange. */
+/* An epoch's rounds, but for the last one's exchange. Ranks add up their tallies only at its end,
+ * and until then each moves the intercept as if all the others did the same. */
 static tally update_rows(dual_run *run) {
     int rounds = links_dual_rounds(run->setting.seating);
     aim_ascent(run);
+    double imbalance = run->helm.imbalance;
     tally all = {0};
     for (int round = 0; round < rounds; round++) {
         if (round > 0)
@@ -96,9 +98,11 @@ static tally update_rows(dual_run *run) {
         deal_round(&run->deal, run->helm.epochs, round, rounds);
         weigh_cold_entries(run);
         tally found = schedule_round(&run->sharing, ascend_blocks, run);
-        run->helm.imbalance += found.sum[ASCENT_IMBALANCE];
+        run->helm.imbalance += run->setting.seating->rank_count * found.sum[ASCENT_IMBALANCE];
         tally_add(&all, &found);
     }
+    ranks_sum(run->setting.task->ranks, all.sum, TALLY_SIZE);
+    run->helm.imbalance = imbalance + all.sum[ASCENT_IMBALANCE];
     return all;
 }
 
@@ -252,7 +256,10 @@ static flow_totals step_together(dual_run *run) {
     if (run->deal.substituted)
         loans_return(run->setting.loans, run->setting.task, &run->ascent);
     steering_plan(&run->helm, &rows);
-    return (flow_totals){rows, replicas_mix(&run->replicas, move_weights, run)};
+    tally weights = replicas_mix(&run->replicas, move_weights, run);
+    if (!run->setting.seating->exchange->exact)
+        ranks_sum(run->setting.task->ranks, weights.sum, TALLY_SIZE);
+    return (flow_totals){rows, weights};
 }
 
 /* The next epoch can begin before this one ends, so it is steered by the one before. */

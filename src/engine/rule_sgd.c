@@ -223,14 +223,16 @@ static void aim_next_epoch(sgd_run *run) {
 static void step_together(sgd_run *run, epoch_outcome *outcome) {
     problem *task = run->setting.task;
     const plan *seating = run->setting.seating;
+    double visits = 0;
     aim_next_epoch(run);
     for (int round = 0; round < run->rounds; round++) {
         deal_round(&run->deal, run->epochs - 1, round, run->rounds);
-        task->visits += schedule_round(&run->sharing, descend_blocks, run).sum[SGD_VISITS];
+        visits += schedule_round(&run->sharing, descend_blocks, run).sum[SGD_VISITS];
         replicas_mix(&run->replicas, shrink_weights, run);
         if (seating->exchange->exact)
             average_intercepts(run);
     }
+    problem_count_visits(task, visits);
     if (!seating->exchange->exact)
         problem_count_reduction(task, seating->agent_count,
                                 task->rows->column_count * (int64_t)sizeof(float));

@@ -51,6 +51,8 @@ view_access schedule_access(const replica_set *replicas, int worker) {
     view_access access = plain_access(replicas, worker);
     if (replicas->seating->schedule == SCHEDULE_LOCK_FREE)
         access = (view_access){access.view, dot_shared, add_shared};
+    if (replicas->seating->schedule == SCHEDULE_MINI_BATCH && replicas->seating->net)
+        access.frozen = replicas->last_post;
     return access;
 }
 
@@ -82,5 +84,5 @@ tally schedule_round(const scheduler *sharing, row_work *work, void *context) {
     if (sharing->delay_streams)
         wait_for_slowest(sharing);
     task->rounds_run++;
-    return problem_rows_total(task);
+    return problem_total(task);
 }

@@ -42,7 +42,7 @@ typedef struct {
 /* Check `memory->failed` afterwards. */
 void schedule_start(scheduler *sharing, dealer *deal, const replica_set *replicas,
                     batch_record *record, arena *memory);
-/* Runs the round that the dealer is set to, and returns the total of the workers' tallies. */
+/* Runs the round that the dealer is set to, and returns the total of this rank's tallies. */
 tally schedule_round(const scheduler *sharing, row_work *work, void *context);
 
 /* The parts of a round without batches, for a flow. */

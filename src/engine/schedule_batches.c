@@ -195,7 +195,8 @@ void batches_run(round_job *job) {
     double visits = 0;
     for (int k = 0; k < state->dealer_count; k++)
         visits += collect_record(&state->dealers[k], state->record);
-    problem_count_visits(task, visits);
+    if (state->dealer_count > 0)
+        problem_count_visits(task, visits);
     int64_t longest = 0;
     for (int k = 0; k < job->sharing->replicas->seating->replica_count; k++)
         longest = max_of(longest, state->queues[k].count);
