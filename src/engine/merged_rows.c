@@ -17,8 +17,9 @@ typedef struct {
 } row_key;
 
 bool merged_rows_suit(const passel_data *data, const passel_options *options) {
+    bool own_rule = is_auto(options->rule) || is_named(options->rule, "proximal");
     return data->rows.count <= MOST_ROWS && rows_nonzeros(&data->rows) <= MOST_NONZEROS &&
-           is_auto(options->rule) && is_auto(options->schedule) && is_auto(options->exchange) &&
+           own_rule && is_auto(options->schedule) && is_auto(options->exchange) &&
            !options->shard_by_label;
 }
 
