@@ -47,9 +47,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE src/solvers/kernels/avx512.c PROPERTY COMPILE_OPTIONS -mavx512f -mfma)
 endif()
 
-# The command carries its plotting script, as a list of bytes.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/cli/compare_plot.py)
-file(READ src/cli/compare_plot.py script HEX)
+# The command carries the part of passel.plot that it needs, as a list of bytes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/passel/plot/_comparison.py)
+file(READ python/passel/plot/_comparison.py script HEX)
 string(REGEX REPLACE "(..)" "0x\\1," script "${script}")
 file(CONFIGURE OUTPUT generated/compare_plot.bytes CONTENT "${script}\n")
 

@@ -4,7 +4,8 @@
 DATA must have two classes. Prints Markdown tables, and plots objective against cost.
 
 example:
-  python bench/mixing_training.py a9a --graphs roofnet.edges cogent.edges -o savings.png
+  make python
+  PYTHONPATH=build/python python bench/mixing_training.py a9a --graphs roofnet.edges -o savings.png
 """
 
 import argparse
@@ -21,9 +22,9 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from design import MODELS, print_header, print_row
+from passel import plot
 
 # A star marks a design whose rounds may cost what MATCHA's do, as in the paper's experiments.
 # The others are at the budget that suits them best.
@@ -153,25 +154,17 @@ def print_table(sharding: Sharding, results: Results) -> None:
     print()
 
 
-def plot(results: dict[Sharding, Results], models: int, path: Path) -> None:
-    panels = [(sharding, *case) for sharding, cases in results.items() for case in cases.items()]
-    rows = len(panels) // models
-    figure = Figure(figsize=(3.1 * models, 2.4 * rows + 0.6), layout="constrained")
-    for position, (sharding, case, curves) in enumerate(panels):
-        axes = figure.add_subplot(rows, models, position + 1, xscale="log", yscale="log")
-        strategies = list(dict.fromkeys(name.rstrip("*") for name in curves))
-        for name, curve in curves.items():
-            colour = f"C{strategies.index(name.rstrip('*'))}"
-            style = "--" if name.endswith("*") else "-"
-            axes.plot(curve.cost, curve.excess, style, color=colour, label=name, linewidth=1.2)
-        axes.axhline(sharding.target, color="grey", linewidth=0.6)
-        axes.set_title(f"{case}; {sharding.name.lower()}", fontsize=9)
-        axes.tick_params(which="both", labelsize=8)
-    figure.supxlabel("Cost of mixing so far")
-    figure.supylabel("Objective over the optimum, less 1")
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=2 * models)
-    figure.savefig(path, dpi=80)
+def draw(results: dict[Sharding, Results], models: int, path: Path) -> None:
+    panels = [
+        (
+            f"{case}; {sharding.name.lower()}",
+            sharding.target,
+            {name: (curve.cost, curve.excess) for name, curve in curves.items()},
+        )
+        for sharding, cases in results.items()
+        for case, curves in cases.items()
+    ]
+    plot.save(plot.mixing_costs(panels, models), path, dpi=80)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -201,7 +194,7 @@ def main() -> None:
         results = measure(trainer, arguments.graphs, arguments.models, shardings)
         for sharding, cases in results.items():
             print_table(sharding, cases)
-        plot(results, len(arguments.models), arguments.output)
+        draw(results, len(arguments.models), arguments.output)
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         raise SystemExit(error) from error
 

@@ -5,11 +5,9 @@ import io
 import math
 from pathlib import Path
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from passel import plot
 
 Row = dict[str, str]
-MARKERS = {"local": "o", "interleaved": "s", "remote": "^"}
 
 
 def distinct(rows: list[Row], key: str) -> list[str]:
@@ -54,42 +52,6 @@ def table(rows: list[Row]) -> str:
     return caption + "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
-def draw_method(times: Axes, gains: Axes, rows: list[Row], method: str) -> None:
-    for placement in distinct(rows, "placement"):
-        own = matching(rows, method=method, placement=placement)
-        threads, seconds, least, most = (
-            [number(row, key) for row in own]
-            for key in ("threads", "seconds", "least_seconds", "most_seconds")
-        )
-        colour, marker = f"C{[*MARKERS].index(placement)}", MARKERS[placement]
-        times.plot(threads, seconds, color=colour, marker=marker, label=placement)
-        times.vlines(threads, least, most, color=colour, alpha=0.5)
-        gains.plot(threads, [speedup(rows, row) for row in own], color=colour, marker=marker)
-    missed = matching(rows, method=method, reached="0")
-    times.set_title(method + ("\n(some runs fell short)" if missed else ""))
-
-
-def plot(rows: list[Row], name: str) -> bytes:
-    methods, counts = distinct(rows, "method"), distinct(rows, "threads")
-    figure = Figure(figsize=(2.7 * len(methods) + 2, 6), layout="constrained")
-    grid = figure.subplots(2, len(methods), sharex=True, sharey="row", squeeze=False)
-    for times, gains, method in zip(*grid, methods, strict=True):
-        draw_method(times, gains, rows, method)
-        gains.set_xlim(0.9, 1.1 * int(counts[-1]))
-        gains.set_xscale("log", base=2)
-        gains.set_xticks([int(count) for count in counts], counts)
-        gains.set_xlabel("threads")
-    for axes in figure.axes:
-        axes.grid(alpha=0.3)
-    grid[0, 0].set(ylabel="seconds", yscale="log" if matching(rows, reached="1") else "linear")
-    grid[1, 0].set(ylabel="speed-up", ylim=(0, None))
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right center")
-    figure.suptitle(f"{name}, to within {rows[0]['tolerance']} of the optimum", parse_math=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=120)
-    return image.getvalue()
-
-
 def save(rows: list[Row], name: str, machine: str, folder: Path) -> None:
     sheet = io.StringIO()
     writer = csv.DictWriter(sheet, list(rows[0]), lineterminator="\n")
@@ -98,9 +60,9 @@ def save(rows: list[Row], name: str, machine: str, folder: Path) -> None:
     contents = {
         "scaling.csv": sheet.getvalue().encode(),
         "scaling.md": f"{table(rows)}\n\n```\n{machine}```\n".encode(),
-        "scaling.png": plot(rows, name),
     }
     for file, content in contents.items():
         partial = folder / f"{file}.part"
         partial.write_bytes(content)
         partial.replace(folder / file)
+    plot.save(plot.placements(rows, name), folder / "scaling.png")

@@ -51,6 +51,7 @@ BINDING(data_from_matrix);
 BINDING(read_data);
 BINDING(data_to_matrix);
 BINDING(train);
+BINDING(cross_validate);
 BINDING(describe_model);
 BINDING(model_to_weights);
 BINDING(model_from_weights);

@@ -7,6 +7,7 @@ static PyMethodDef methods[] = {
     METHOD(open_machine),     METHOD(thread_limit),
     METHOD(data_from_matrix), METHOD(read_data),
     METHOD(data_to_matrix),   METHOD(train),
+    METHOD(cross_validate),   METHOD(describe_model),
     METHOD(model_to_weights), METHOD(model_from_weights),
     METHOD(load_model),       METHOD(save_model),
     METHOD(predict),          METHOD(probabilities),

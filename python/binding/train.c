@@ -91,3 +91,45 @@ BINDING(train) {
     return status ? raise_error(&error)
                   : Py_BuildValue("NN", wrap(MODEL, model, NULL), report_to_dict(&report));
 }
+
+static passel_status on_fit(const passel_cv_fit *fit, void *context, passel_error *error) {
+    listener *python = context;
+    if (!python->failed) {
+        PyGILState_STATE state = PyGILState_Ensure();
+        PyObject *result =
+            PyObject_CallFunction(python->on_fit, "iiNN", fit->fold, fit->step,
+                                  wrap_borrowed(MODEL, fit->model), report_to_dict(fit->report));
+        python->failed = !result;
+        Py_XDECREF(result);
+        PyGILState_Release(state);
+    }
+    /* Any status ends the search; the caller then raises Python's own exception. */
+    return error->status = python->failed ? PASSEL_BAD_USAGE : PASSEL_OK;
+}
+
+/* `on_fit` must not keep the model that it is given. */
+BINDING(cross_validate) {
+    passel_machine *machine = NULL;
+    passel_data *data = NULL;
+    passel_options options;
+    listener python = {.on_progress = Py_None};
+    passel_array cs, folds;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&OO&O&", to_machine, &machine, to_data, &data,
+                          to_options, &options, &python.on_fit, to_doubles, &cs, to_array,
+                          &folds) ||
+        !has_count(folds, passel_data_shape(data).rows, "folds"))
+        return NULL;
+    listener_attach(&python, &options);
+    passel_cv_options plan = {.fold_of_row = folds.items,
+                              .c_values = cs.items,
+                              .c_count = (int)cs.count,
+                              .metric = "accuracy",
+                              .on_fit = on_fit,
+                              .context = &python};
+    passel_error error;
+    passel_validation *validation = NULL;
+    passel_status status = WITHOUT_GIL(
+        passel_cross_validate(machine, data, &options, &plan, &validation, NULL, &error));
+    passel_validation_free(validation);
+    return python.failed ? NULL : none_or_error(status, &error);
+}

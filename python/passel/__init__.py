@@ -10,6 +10,7 @@ from ._core import VERSION
 from ._design import Design, load_design, make_design
 from ._load import load_model
 from ._regressors import ElasticNet, Lasso, Ridge
+from ._search import LogisticRegressionCV
 from ._svmlight import load_svmlight_file
 
 __version__ = VERSION
@@ -19,6 +20,7 @@ __all__ = [
     "Lasso",
     "LinearSVC",
     "LogisticRegression",
+    "LogisticRegressionCV",
     "Ridge",
     "load_design",
     "load_model",

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -18,7 +17,7 @@ from . import _core
 from ._design import Design, load_design
 from ._files import Path, encoded
 from ._machine import machine_for
-from ._matrix import Doubles, Matrix, as_matrix, flat, validated
+from ._matrix import Doubles, Matrix, as_matrix, flat, is_sparse, validated
 
 Fields = dict[str, Any]
 
@@ -144,7 +143,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         """From `coef_` and `intercept_`, which are the model: a user may set or change them."""
         if not hasattr(self, "coef_"):
             check_is_fitted(self, "coef_")
-        coef: Any = self.coef_.toarray() if issparse(self.coef_) else self.coef_
+        coef: Any = self.coef_.toarray() if is_sparse(self.coef_) else self.coef_
         weights = flat(np.atleast_2d(coef))
         intercepts = np.empty(len(weights))
         intercepts[:] = self.intercept_

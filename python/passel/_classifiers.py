@@ -23,7 +23,7 @@ def _are_whole_numbers(labels: Array) -> bool:
     """Which float64 holds exactly."""
     if labels.dtype.kind not in "biuf" or not labels.size:
         return False
-    fit = -LARGEST_EXACT_INTEGER <= float(labels.min()) and labels.max() < LARGEST_EXACT_INTEGER
+    fit = float(labels.min()) >= -LARGEST_EXACT_INTEGER and labels.max() < LARGEST_EXACT_INTEGER
     return bool(fit and (labels.dtype.kind != "f" or (labels == np.trunc(labels)).all()))
 
 

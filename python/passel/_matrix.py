@@ -25,6 +25,11 @@ class Matrix(NamedTuple):
     values: Array
 
 
+def is_sparse(X: object) -> bool:
+    """Unlike SciPy's, it does not narrow a type to a base class that has no attributes."""
+    return issparse(X)
+
+
 def flat(array: Array, dtypes: tuple[np.dtype[Any], ...] = REALS[:1]) -> Array:
     """The array itself if it has one of the types and C can read it, or else a copy."""
     if array.dtype in dtypes and array.flags.c_contiguous and array.flags.aligned:
@@ -35,7 +40,7 @@ def flat(array: Array, dtypes: tuple[np.dtype[Any], ...] = REALS[:1]) -> Array:
 def as_matrix(X: Any) -> Matrix:
     """X has passed `validated`. The library checks the entries as it reads them."""
     rows, columns = X.shape
-    if not issparse(X):
+    if isinstance(X, np.ndarray):
         by_columns = X.flags.f_contiguous and not X.flags.c_contiguous
         order = _core.COLUMN_MAJOR if by_columns else _core.ROW_MAJOR
         return Matrix(order, rows, columns, None, None, _reals(X.T if by_columns else X))
@@ -50,7 +55,7 @@ def _reals(values: Array) -> Array:
 
 
 def _is_plain(X: Any) -> bool:
-    suits = type(X) is np.ndarray or (issparse(X) and X.format in SPARSE_FORMATS)
+    suits = type(X) is np.ndarray or (is_sparse(X) and X.format in SPARSE_FORMATS)
     return suits and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf"
 
 

@@ -65,7 +65,9 @@ def load_svmlight_file(
     return X, labels
 
 
-def _read(machine: "_core.Machine", f: Path | IO[bytes] | int) -> tuple["_core.Data", int, int, int]:
+def _read(
+    machine: "_core.Machine", f: Path | IO[bytes] | int
+) -> tuple["_core.Data", int, int, int]:
     if isinstance(f, str | bytes | os.PathLike):
         return _core.read_data(machine, existing(f))
     if isinstance(f, int):

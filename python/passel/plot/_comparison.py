@@ -1,39 +1,62 @@
-"""Draws convergence.png and speedup.png from the tables that `passel compare` wrote beside it."""
+"""Draws convergence.png and speedup.png from the tables that `passel compare` wrote beside it.
+
+The command carries this part of passel.plot, so it imports nothing else of Passel's.
+"""
 
 import csv
 import math
+import os
 import sys
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator, NullFormatter
 except ImportError as missing:
-    sys.exit(f"{sys.executable}: {missing}")
+    if __name__ == "__main__":
+        sys.exit(f"{sys.executable}: {missing}")
+    raise ImportError("passel.plot needs matplotlib: pip install matplotlib") from missing
 
-Row = dict[str, str]
+Row = Mapping[str, Any]
+Place = str | os.PathLike[str]
 MARKERS = "osD^vPX"
 PANELS_ACROSS = 3
 
 
-def read(path: Path) -> list[Row]:
-    with path.open(newline="") as stream:
+def read(path: Place) -> list[Row]:
+    with Path(path).open(newline="", encoding="utf-8-sig") as stream:
         return list(csv.DictReader(stream))
 
 
-def grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
+def grouped(rows: Iterable[Row], key: str) -> dict[Any, list[Row]]:
+    groups: dict[Any, list[Row]] = {}
     for row in rows:
         groups.setdefault(row[key], []).append(row)
     return groups
 
 
-def column(rows: list[Row], key: str) -> list[float]:
-    return [float(row[key] or "nan") for row in rows]
+def column(rows: Iterable[Row], key: str) -> list[float]:
+    return [math.nan if row[key] == "" else float(row[key]) for row in rows]
 
 
-def draw_line(axes: Axes, x: list[float], y: list[float], method: str, index: int) -> None:
+def add_legend(figure: Figure) -> Figure:
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="center left", bbox_to_anchor=(1, 0.5)
+    )
+    return figure
+
+
+def set_thread_axis(axes: Axes, rows: Iterable[Row]) -> None:
+    counts = sorted({int(row["threads"]) for row in rows})
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(counts, [str(count) for count in counts])
+    axes.set(xlabel="threads", xlim=(0.9, 1.1 * counts[-1]))
+
+
+def draw_line(axes: Axes, x: Sequence[float], y: Sequence[float], method: str, index: int) -> None:
     marker = MARKERS[index % len(MARKERS)]
     axes.plot(x, y, color=f"C{index}", marker=marker, markersize=4, label=method)
 
@@ -61,8 +84,10 @@ def draw_paths(axes: Axes, rows: list[Row], tolerance: float) -> None:
     axes.grid(alpha=0.3)
 
 
-def convergence_figure(rows: list[Row], tolerance: float) -> Figure:
-    panels = grouped(rows, "threads")
+def convergence(folder: Place) -> Figure:
+    """Each method's error against time, from the folder that `passel compare` wrote."""
+    tolerance = float(read(Path(folder, "summary.csv"))[0]["tolerance"])
+    panels = grouped(read(Path(folder, "convergence.csv")), "threads")
     across = min(len(panels), PANELS_ACROSS)
     down = math.ceil(len(panels) / across)
     figure = Figure(figsize=(4.2 * across + 2, 3.6 * down + 0.4), layout="constrained")
@@ -75,7 +100,7 @@ def convergence_figure(rows: list[Row], tolerance: float) -> Figure:
         label_plainly(axes)
     figure.supylabel("(objective - optimum) / objective", fontsize="medium")
     figure.suptitle("Convergence; the median repeat is solid")
-    return figure
+    return add_legend(figure)
 
 
 def draw_speedups(axes: Axes, rows: list[Row], key: str) -> None:
@@ -90,14 +115,15 @@ def draw_speedups(axes: Axes, rows: list[Row], key: str) -> None:
             for end in ("most_seconds", "least_seconds")
         )
         axes.vlines(threads, low, high, color=f"C{index}", alpha=0.5)
-    counts = sorted({int(row["threads"]) for row in rows})
-    axes.set_xscale("log", base=2)
-    axes.set_xticks(counts, [str(count) for count in counts])
-    axes.set(xlabel="threads", xlim=(0.9, 1.1 * counts[-1]), ylim=(0, None))
+    set_thread_axis(axes, rows)
+    axes.set_ylim(0, None)
     axes.grid(alpha=0.3)
 
 
-def speedup_figure(rows: list[Row], tolerance: float) -> Figure:
+def speedup(folder: Place) -> Figure:
+    """Each method's speed-up against threads, from the folder that `passel compare` wrote."""
+    rows = read(Path(folder, "summary.csv"))
+    tolerance = float(rows[0]["tolerance"])
     figure = Figure(figsize=(11, 4.4), layout="constrained")
     own, common = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
     draw_speedups(own, rows, "speedup")
@@ -109,16 +135,15 @@ def speedup_figure(rows: list[Row], tolerance: float) -> Figure:
     draw_speedups(common, rows, "speedup_over_first")
     common.set_title(f"Over {rows[0]['method']} on one thread")
     figure.suptitle(f"Speed-up to within {tolerance:g} of the optimum; bars span the repeats")
-    return figure
+    return add_legend(figure)
 
 
-def save(figure: Figure, path: Path) -> None:
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="center left", bbox_to_anchor=(1, 0.5)
-    )
+def save(figure: Figure, path: Place, dpi: float = 120) -> None:
+    """Replaces the file atomically, in the format that its suffix names."""
+    path = Path(path)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        figure.savefig(partial, format="png", dpi=120, bbox_inches="tight")
+        figure.savefig(partial, format=path.suffix[1:] or "png", dpi=dpi, bbox_inches="tight")
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -126,11 +151,8 @@ def save(figure: Figure, path: Path) -> None:
 
 def main() -> None:
     folder = Path(__file__).parent
-    summary = read(folder / "summary.csv")
-    tolerance = float(summary[0]["tolerance"])
-    paths = read(folder / "convergence.csv")
-    save(convergence_figure(paths, tolerance), folder / "convergence.png")
-    save(speedup_figure(summary, tolerance), folder / "speedup.png")
+    save(convergence(folder), folder / "convergence.png")
+    save(speedup(folder), folder / "speedup.png")
 
 
 if __name__ == "__main__":
