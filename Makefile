@@ -2,9 +2,16 @@
 #
 #   make build      the optimised build/passel and build/passel-mpi
 #   make demo       train on the sample in datasets/, and score held-out rows
+#   make python     the Python package, in build/python
+#   make install    the command, the C library and the manual; PREFIX=folder, DESTDIR=folder
+#   make wheel      a wheel and a source distribution, in dist/
+#   make deb        Debian packages, in dist/
 #   make test       every test; SHARED=folder adds those on reference data sets and topologies
 #   make bench      Passel beside its peers; DATA=folder or file, BENCH='options of bench/run.py'
 #   make scaling    threads by placement by method; DATA=file, SCALING='options of bench/scaling.py'
+#   make bench-python   the estimators beside the command and scikit-learn; DATA=folder, BENCH=
+#   make package-check  the wheel and the git URL, each installed in a new environment
+#   make arm-check  an aarch64 build, and its kernel and solver tests under qemu-user
 #   make numa-check placement in a virtual machine with four NUMA nodes; KERNEL=a Linux image
 #   make lint       clang-format, clang-tidy, ruff, mypy and shellcheck
 #   make sanitize   the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -14,15 +21,20 @@
 SHARED ?= $(wildcard ../shared)
 DATA ?= $(if $(SHARED),$(SHARED)/data)
 WERROR ?= OFF
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 # An MPI that is already there, such as a cluster's own, is used as it is.
 MPI_PACKAGES := $(if $(shell command -v mpicc),,mpich libmpich-dev)
-BUILD_PACKAGES = gcc g++ cmake pkg-config libhwloc-dev libnuma-dev libopenblas-openmp-dev \
+LIBRARY_PACKAGES = libhwloc-dev libnuma-dev libopenblas-openmp-dev \
     liblapacke-dev libjansson-dev libxxhash-dev librandom123-dev libfast-float-dev \
-    zlib1g-dev libbz2-dev liblzma-dev libzstd-dev $(MPI_PACKAGES)
-BENCH_PACKAGES = $(BUILD_PACKAGES) python3-venv python3-dev liblinear-tools time
-TEST_PACKAGES = $(BUILD_PACKAGES) python3-venv liblinear-tools time libcriterion-dev \
+    zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
+TOOL_PACKAGES = gcc g++ make cmake pkg-config
+BUILD_PACKAGES = $(TOOL_PACKAGES) $(LIBRARY_PACKAGES) $(MPI_PACKAGES)
+PYTHON_PACKAGES = $(TOOL_PACKAGES) $(LIBRARY_PACKAGES) python3-venv python3-dev
+DEB_PACKAGES = dpkg-dev file
+BENCH_PACKAGES = $(BUILD_PACKAGES) $(PYTHON_PACKAGES) liblinear-tools time
+TEST_PACKAGES = $(BENCH_PACKAGES) $(DEB_PACKAGES) libcriterion-dev \
     bzip2 xz-utils zstd mpich libmpich-dev openmpi-bin libopenmpi-dev
 CHECK_PACKAGES = $(TEST_PACKAGES) clang clang-format clang-tidy libclang-rt-dev libomp-dev \
     shellcheck
@@ -31,13 +43,16 @@ INSTALL = scripts/install-packages
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check
 SHARED_PATH = $(if $(SHARED),$(shell realpath "$(SHARED)"))
 CONFIGURE = cmake --log-level=WARNING -DPASSEL_WERROR=$(WERROR) -DPASSEL_SHARED="$(SHARED_PATH)"
+BENCH_PYTHON = PYTHONPATH=build/python .venv-bench/bin/python
 CTEST = ctest --output-on-failure --no-tests=error --timeout 600 --parallel $(JOBS)
-C_FILES = $(shell find include src tests bench -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
+C_FILES = $(shell find include src python examples tests bench \
+    -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build demo test bench scaling numa-check lint sanitize race clean \
-    build-packages test-packages bench-packages check-packages
+    python install wheel deb bench-python package-check arm-check \
+    python-packages build-packages test-packages bench-packages check-packages
 
 build: build-packages
 	$(CONFIGURE) -B build
@@ -49,6 +64,25 @@ demo: build
 	build/passel predict build/demo.model datasets/flights-sample.test.svm.xz \
 	    -o build/demo.labels 2>&1
 
+python: python-packages
+	$(CONFIGURE) -B build
+	cmake --build build --parallel $(JOBS) --target passel_python
+
+install: build
+	cmake --build build --parallel $(JOBS) --target passel_installed
+	cmake --install build --prefix "$(PREFIX)"
+	$(if $(DESTDIR),,-ldconfig)
+
+wheel: python-packages .venv/installed
+	rm -f dist/*.whl dist/*.tar.gz
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) .venv/bin/python -m build
+
+deb: build
+	@$(INSTALL) $(DEB_PACKAGES)
+	cmake --build build --parallel $(JOBS) --target passel_installed
+	cpack --config build/CPackConfig.cmake -B dist
+	rm -r dist/_CPack_Packages
+
 test: test-packages .venv/installed build
 	cmake --build build --parallel $(JOBS)
 	cd build && $(CTEST)
@@ -59,8 +93,18 @@ bench: bench-packages .venv-bench/installed build
 	-xargs -n 1 .venv-bench/bin/python $(PIP_INSTALL) < bench/peers.txt
 	.venv-bench/bin/python bench/run.py $(if $(DATA),--data "$(DATA)") $(BENCH)
 
-scaling: bench-packages .venv-bench/installed build
-	.venv-bench/bin/python bench/scaling.py $(if $(DATA),--data "$(DATA)") $(SCALING)
+scaling: bench-packages .venv-bench/installed build python
+	$(BENCH_PYTHON) bench/scaling.py $(if $(DATA),--data "$(DATA)") $(SCALING)
+
+bench-python: bench-packages .venv-bench/installed build python
+	$(BENCH_PYTHON) bench/estimators.py $(if $(DATA),--data "$(DATA)") $(BENCH)
+
+package-check: wheel
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/check-packages
+
+arm-check:
+	@$(INSTALL) $(TOOL_PACKAGES) g++-aarch64-linux-gnu qemu-user
+	JOBS=$(JOBS) scripts/check-arm build/arm $(LIBRARY_PACKAGES) libcriterion-dev
 
 numa-check: build
 	@$(INSTALL) qemu-system-x86 cpio
@@ -75,7 +119,7 @@ lint: check-packages .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	shellcheck .ci/run scripts/* tests/numa/init
+	shellcheck .ci/run cmake/describe-command scripts/* tests/numa/init
 
 sanitize: check-packages
 	$(CONFIGURE) -B build/sanitize -DPASSEL_SANITIZE=address,undefined
@@ -89,8 +133,10 @@ race: check-packages
 	cd build/race && $(CTEST)
 
 clean:
-	rm -rf build .venv .venv-bench
+	rm -rf build dist .venv .venv-bench
 
+python-packages:
+	@$(INSTALL) $(PYTHON_PACKAGES)
 build-packages:
 	@$(INSTALL) $(BUILD_PACKAGES)
 test-packages:

@@ -1,0 +1,20 @@
+/* Criterion runs each test by executing its own program again. Under qemu-user that reaches the
+ * host's kernel, which cannot run it. Preloaded, this starts the emulator in its place, so that the
+ * host needs no binfmt_misc entry. */
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_WORDS = 64 };
+
+int execve(const char *path, char *const arguments[], char *const environment[]) {
+    const char *words[MOST_WORDS] = {getenv("PASSEL_EMULATOR"), "-0", arguments[0], path};
+    for (int i = 1; arguments[i] && i + 4 < MOST_WORDS; i++)
+        words[i + 3] = arguments[i];
+    return (int)syscall(SYS_execve, words[0], words, environment);
+}
+
+/* The emulator cannot load this library, and hands it to its guest by QEMU_SET_ENV. */
+__attribute__((constructor)) static void hide_from_emulator(void) {
+    unsetenv("LD_PRELOAD");
+}
