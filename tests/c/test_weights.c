@@ -4,7 +4,8 @@
 
 #include <criterion/criterion.h>
 
-enum { ROWS = 60, FEATURES = 5, MOST_REPEATS = 3 };
+/* More rows than merged_rows.h joins, which would make weights and repeats one problem. */
+enum { ROWS = 260, FEATURES = 5, MOST_REPEATS = 3 };
 
 /* Row i of a fixed toy, `repeats[i]` times over. */
 static toy repeated(int classes, const double *repeats) {
