@@ -5,12 +5,16 @@ import argparse
 import contextlib
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
+
+from design import print_header, print_row
 
 ROOT = Path(__file__).resolve().parent.parent
 # It ends by itself if this script is killed.
@@ -33,9 +37,29 @@ def busy_loop(cpu: int | None) -> Iterator[None]:
 
 def train(command: list[str], busy_cpu: int | None) -> dict[str, float]:
     with busy_loop(busy_cpu):
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         done = subprocess.run(command, check=True, stdout=subprocess.PIPE)
+        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     report: dict[str, float] = json.loads(done.stdout)
-    return report | {"seconds": report["read_seconds"] + report["fit_seconds"]}
+    return report | {"wall": wall, "cores": cpu / wall}
+
+
+def print_table(runs: dict[int | None, list[dict[str, float]]]) -> None:
+    def median(cpu: int | None, field: str) -> float:
+        return statistics.median(report[field] for report in runs[cpu])
+
+    print_header(
+        "Busy loop", "Passes", "Cores at work", "Fit, s", "Of quiet", "Command, s", "Of quiet"
+    )
+    for cpu in runs:
+        cells = [f"{median(cpu, 'passes'):.0f}", f"{median(cpu, 'cores'):.2f}"]
+        for field in ("fit_seconds", "wall"):
+            cells += [
+                f"{median(cpu, field):.3f}",
+                f"{median(cpu, field) / median(None, field):.2f}",
+            ]
+        print_row("none" if cpu is None else f"on CPU {cpu}", *cells)
 
 
 def main() -> None:
@@ -52,19 +76,7 @@ def main() -> None:
         for _ in range(args.repeats):
             for cpu, reports in runs.items():
                 reports.append(train(command, cpu))
-
-    def median(cpu: int | None, field: str) -> float:
-        return statistics.median(report[field] for report in runs[cpu])
-
-    print("| Busy loop | Passes | Read, s | Fit, s | Fit, of quiet | Both, of quiet |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    for cpu in runs:
-        fit, both = (median(cpu, key) / median(None, key) for key in ("fit_seconds", "seconds"))
-        print(
-            f"| {'none' if cpu is None else f'on CPU {cpu}'} | {median(cpu, 'passes'):.1f} "
-            f"| {median(cpu, 'read_seconds'):.3f} | {median(cpu, 'fit_seconds'):.3f} "
-            f"| {fit:.2f} | {both:.2f} |"
-        )
+    print_table(runs)
 
 
 if __name__ == "__main__":

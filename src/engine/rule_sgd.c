@@ -174,6 +174,8 @@ static void follow_intercept(const void *state, int own, tally *note) {
 static passel_status start_flow(sgd_run *run, passel_error *error) {
     static const flow_rule STEPS = {sizeof *run,       descend_blocks, shrink_weights,
                                     shrink_and_follow, NULL,           follow_intercept};
+    if (rounds_are_batches(run->setting.seating))
+        run->setting.record->batch_rows = (int64_t)blind_steps(run);
     run->recent = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
     run->flow = flow_start(&run->sharing, &STEPS, run->rounds, &run->memory);
     return run->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;

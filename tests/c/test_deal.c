@@ -99,3 +99,29 @@ Test(deal, each_row_goes_once_to_a_worker_that_changes) {
     toy_bench_close(&bench);
     toy_free(&made);
 }
+
+Test(deal, a_roaming_worker_takes_over_every_domain) {
+    toy made = toy_make((toy_recipe){1, ROWS, 4, 0.5});
+    toy_bench bench;
+    toy_bench_open(&bench, &made, (toy_goal){1, true, 1}, NULL, 7);
+    plan seating = plan_make(&LAYOUT, 7, 3, true, &bench.task.memory);
+    dealer deal;
+    deal_start(&deal, &bench.task, &seating, true, &bench.task.memory);
+    deal.stealing = deal.roaming = true;
+    const int64_t *start = made.data.rows.start, *first_row = bench.task.first_row;
+    for (int worker = 0; worker < 7; worker++) {
+        deal_round(&deal, worker, 0, 1);
+        hand dealt = {0};
+        int64_t rows = 0;
+        while (deal_next(&deal, worker, &dealt))
+            for (int k = 0; k < dealt.count; k++)
+                rows += span_size(dealt.blocks[k]);
+        span home = seating.agents[seating.posts[worker].agent].workers;
+        int64_t near = start[first_row[home.end]] - start[first_row[home.begin]];
+        cr_assert_eq(rows, ROWS);
+        cr_assert_eq(dealt.borrowed_bytes, 8 * (start[ROWS] - near));
+        cr_assert_not(deal_next(&deal, (worker + 4) % 7, &(hand){0}));
+    }
+    toy_bench_close(&bench);
+    toy_free(&made);
+}

@@ -24,6 +24,8 @@ SAMPLE = ROOT / "datasets" / "flights-sample.train.svm.xz"
         ("--method cyclades++", "sgd cyclades token 2"),
         ("--method lms", "sgd serial sampled 4"),
         ("--method lms --schedule cyclades", "sgd cyclades sampled 2"),
+        ("--graph ring", "dual serial neighbours 4"),
+        ("--method dsm", "sgd mini-batch neighbours 4"),
         ("--method round-robin", "sgd round-robin all-reduce 1"),
         ("--method mini-batch", "sgd mini-batch all-reduce 1"),
         ("--method cyclades --rule dual", "dual cyclades all-reduce 1"),
@@ -63,7 +65,7 @@ def test_what_cannot_work_is_refused_by_name(passel, tmp_path, options, named):
     assert not (tmp_path / "model").exists()
 
 
-@pytest.mark.parametrize("method", ["cyclades-hot", "cyclades++", "lms", "mini-batch"])
+@pytest.mark.parametrize("method", ["cyclades-hot", "cyclades++", "lms", "dsm", "mini-batch"])
 def test_a_deterministic_run_does_not_depend_on_the_cores(passel, tmp_path, method):
     for cores in ("1", "2"):
         options = ("--method", method, "--deterministic", "--epochs", 2)
