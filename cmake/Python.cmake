@@ -18,7 +18,7 @@ Python_add_library(passel_python MODULE ${binding_sources})
 set_target_properties(passel_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(passel_python PRIVATE src)
 target_compile_options(passel_python PRIVATE ${warnings})
-target_link_libraries(passel_python PRIVATE passel OpenMP::OpenMP_C)
+target_link_libraries(passel_python PRIVATE passel passel_dependencies)
 target_link_options(passel_python PRIVATE LINKER:--exclude-libs,ALL)
 # From 3.11 the stable ABI has buffers, so that one build serves every later release.
 if(SKBUILD_SABI_COMPONENT OR (NOT SKBUILD AND Python_VERSION VERSION_GREATER_EQUAL 3.11))

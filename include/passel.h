@@ -24,7 +24,8 @@ typedef enum {
     PASSEL_BAD_DATA,  /* a file's content was refused */
     PASSEL_IO_FAILED, /* a read or write failed */
     PASSEL_NO_MEMORY,
-    PASSEL_BAD_USAGE, /* an option is out of range, or options contradict each other */
+    PASSEL_BAD_USAGE,   /* an option is out of range, or options contradict each other */
+    PASSEL_INTERRUPTED, /* by the caller's `should_stop`, in a call that has no partial result */
 } passel_status;
 
 typedef struct {
@@ -92,6 +93,10 @@ typedef struct {
 /* Reads labelled LIBSVM text, plain or compressed, from a file or a pipe. */
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error);
+/* The same, asking `should_stop` on the calling thread after every few megabytes. */
+passel_status passel_data_read_until(const passel_machine *machine, const char *path,
+                                     bool (*should_stop)(void *context), void *context,
+                                     passel_data **data, passel_error *error);
 /* Reads the files that a list names, one on each line, as one set of rows. `vet`, unless NULL, sees
  * each path before any file is read, and may refuse it. */
 typedef passel_status passel_path_check(const char *path, void *context, passel_error *error);
@@ -244,6 +249,8 @@ typedef struct {
     uint64_t seed;
     bool compare; /* also run the simpler strategies, for passel_design_comparison */
     bool quick; /* "columns" as training runs it, in milliseconds: without the candidates of LMS */
+    bool (*should_stop)(void *context); /* asked between the steps of the solver */
+    void *stop_context;
 } passel_design_options;
 
 typedef struct {

@@ -8,19 +8,31 @@
 
 #include "passel.h"
 
+PyThreadState *enter_library(void);
+void leave_library(PyThreadState *released);
+
 /* Other Python threads run during the call, which must not touch Python. */
 #define WITHOUT_GIL(call)                                                                          \
     __extension__({                                                                                \
-        PyThreadState *released = PyEval_SaveThread();                                             \
+        PyThreadState *released = enter_library();                                                 \
         passel_status returned = (call);                                                           \
-        PyEval_RestoreThread(released);                                                            \
+        leave_library(released);                                                                   \
         returned;                                                                                  \
     })
 
 #define BINDING(name)                                                                              \
     PyObject *bind_##name(PyObject *module Py_GCC_ATTRIBUTE((unused)), PyObject *arguments)
 
-/* Sets the exception that suits the error, and returns NULL. */
+typedef struct {
+    double next_look;
+    bool raised; /* by a signal's handler, or by a callback */
+} signal_watch;
+
+signal_watch watch_signals(void);
+/* A `should_stop` whose context starts with a signal_watch. */
+bool has_raised(void *context);
+
+/* Sets the exception that suits the error, unless one is set, and returns NULL. */
 PyObject *raise_error(const passel_error *error);
 PyObject *none_or_error(passel_status status, const passel_error *error);
 

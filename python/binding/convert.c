@@ -4,6 +4,8 @@
 #include <string.h>
 
 PyObject *raise_error(const passel_error *error) {
+    if (PyErr_Occurred())
+        return NULL;
     PyObject *type = error->status == PASSEL_NO_MEMORY   ? PyExc_MemoryError
                      : error->status == PASSEL_IO_FAILED ? PyExc_OSError
                                                          : PyExc_ValueError;

@@ -44,7 +44,8 @@ BINDING(read_data) {
         return NULL;
     passel_error error;
     passel_data *data = NULL;
-    if (WITHOUT_GIL(passel_data_read(machine, path, &data, &error)))
+    signal_watch watch = watch_signals();
+    if (WITHOUT_GIL(passel_data_read_until(machine, path, has_raised, &watch, &data, &error)))
         return raise_error(&error);
     passel_shape shape = passel_data_shape(data);
     int64_t largest_index = passel_data_indices(data).largest;

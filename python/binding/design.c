@@ -25,7 +25,8 @@ BINDING(graph_of_machine) {
 
 BINDING(make_design) {
     passel_graph *graph = NULL;
-    passel_design_options options = {0};
+    signal_watch watch = watch_signals();
+    passel_design_options options = {.should_stop = has_raised, .stop_context = &watch};
     if (!PyArg_ParseTuple(arguments, "O&zzdk", to_graph, &graph, &options.cost_model,
                           &options.strategy, &options.budget, &options.seed))
         return NULL;

@@ -76,6 +76,8 @@ static const struct {
     FIELD(design, to_design),
     FIELD(strategy, to_text),
     FIELD(budget, to_real),
+    {"graph", to_text, offsetof(passel_options, neighbours.kind)},
+    {"degree", to_int, offsetof(passel_options, neighbours.degree)},
     FIELD(shard_by_label, to_flag),
     FIELD(prove_every_epoch, to_flag),
     {0},

@@ -1,31 +1,14 @@
 /* Training, and its calls back into Python. */
 #include "binding.h"
 
-#include "base/clock.h"
-
-/* A look for signals takes the GIL, for which a busy thread makes us wait 5 ms. */
-static const double SECONDS_BETWEEN_LOOKS = 0.1;
-
 typedef struct {
+    signal_watch watch;
     PyObject *on_progress, *on_fit; /* the first may be None */
-    double next_look;               /* for signals */
-    bool failed;                    /* a signal's handler or a callback has raised */
 } listener;
-
-static bool should_stop(void *context) {
-    listener *python = context;
-    if (!python->failed && clock_seconds() >= python->next_look) {
-        PyGILState_STATE state = PyGILState_Ensure();
-        python->failed = PyErr_CheckSignals() != 0;
-        PyGILState_Release(state);
-        python->next_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
-    }
-    return python->failed;
-}
 
 static void on_progress(const passel_progress *progress, void *context) {
     listener *python = context;
-    if (python->failed)
+    if (python->watch.raised)
         return;
     PyGILState_STATE state = PyGILState_Ensure();
     // clang-format off
@@ -38,14 +21,14 @@ static void on_progress(const passel_progress *progress, void *context) {
                                              "epoch", progress->epoch,
                                              "label", progress->label);
     // clang-format on
-    python->failed = !result;
+    python->watch.raised = !result;
     Py_XDECREF(result);
     PyGILState_Release(state);
 }
 
 static void listener_attach(listener *python, passel_options *options) {
-    python->next_look = clock_seconds() + SECONDS_BETWEEN_LOOKS;
-    options->should_stop = should_stop;
+    python->watch = watch_signals();
+    options->should_stop = has_raised;
     options->on_progress = python->on_progress == Py_None ? NULL : on_progress;
     options->progress_context = python;
 }
@@ -84,7 +67,7 @@ BINDING(train) {
     passel_report report;
     passel_status status =
         WITHOUT_GIL(passel_train(machine, data, &options, &model, &report, &error));
-    if (python.failed) {
+    if (python.watch.raised) {
         passel_model_free(model);
         return NULL;
     }
@@ -94,17 +77,16 @@ BINDING(train) {
 
 static passel_status on_fit(const passel_cv_fit *fit, void *context, passel_error *error) {
     listener *python = context;
-    if (!python->failed) {
+    if (!python->watch.raised) {
         PyGILState_STATE state = PyGILState_Ensure();
         PyObject *result =
             PyObject_CallFunction(python->on_fit, "iiNN", fit->fold, fit->step,
                                   wrap_borrowed(MODEL, fit->model), report_to_dict(fit->report));
-        python->failed = !result;
+        python->watch.raised = !result;
         Py_XDECREF(result);
         PyGILState_Release(state);
     }
-    /* Any status ends the search; the caller then raises Python's own exception. */
-    return error->status = python->failed ? PASSEL_BAD_USAGE : PASSEL_OK;
+    return error->status = python->watch.raised ? PASSEL_INTERRUPTED : PASSEL_OK;
 }
 
 /* `on_fit` must not keep the model that it is given. */
@@ -131,5 +113,5 @@ BINDING(cross_validate) {
     passel_status status = WITHOUT_GIL(
         passel_cross_validate(machine, data, &options, &plan, &validation, NULL, &error));
     passel_validation_free(validation);
-    return python.failed ? NULL : none_or_error(status, &error);
+    return python.watch.raised ? NULL : none_or_error(status, &error);
 }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -115,7 +115,8 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         if self.trace:
             self.trace_.append(epoch)
         if self.verbose:
-            line = "class {label:g}, epoch {epoch}: gap {gap:.1e}, {passes:.0f} passes"
+            owner = "class {label:g}, " if is_classifier(self) else ""
+            line = owner + "epoch {epoch}: gap {gap:.1e}, {passes:.0f} passes"
             print(line.format_map(epoch), file=sys.stderr)
 
     def _train(

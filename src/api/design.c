@@ -47,9 +47,13 @@ static passel_status read_options(const passel_design_options *options, design_r
                     "unknown strategy '%s'; choose vanilla, periodic, matcha, fastest, greedy, "
                     "sparsify, lms or columns",
                     strategy_name);
-    *request = (design_request){(mixing_strategy)strategy, (cost_model)model,
-                                options->budget,           options->seed,
-                                options->compare,          options->quick};
+    *request = (design_request){(mixing_strategy)strategy,
+                                (cost_model)model,
+                                options->budget,
+                                options->seed,
+                                options->compare,
+                                options->quick,
+                                {options->should_stop, options->stop_context}};
     return design_check_budget(options->budget, error);
 }
 

@@ -109,7 +109,8 @@ bool matcha_probabilities(design_task *task, const mixing_candidate *matchings, 
                            .lift = m + 1,
                            .row_count = 1,
                            .rows = {row},
-                           .tolerance = tolerance};
+                           .tolerance = tolerance,
+                           .watch = task->watch};
     bool solved = !memory.failed && sdp_solve(&problem, answer);
     arena_release(&memory);
     return solved;

@@ -99,7 +99,8 @@ bool master_solve_active(master_problem *master, double allowance, double tolera
                            .lift = 2,
                            .row_count = 2,
                            .rows = {set->ones, set->costs},
-                           .tolerance = tolerance};
+                           .tolerance = tolerance,
+                           .watch = master->task->watch};
     sdp_answer answer = {.x = set->probabilities, .dual = master->dual};
     bool solved = sdp_solve(&problem, &answer);
     if (solved) {

@@ -305,7 +305,7 @@ static void run(solver *s, sdp_answer *answer) {
     *answer = (sdp_answer){answer->x, answer->dual, .gap = -INFINITY, .bound = INFINITY};
     start(s);
     record(s, answer);
-    for (int i = 0; i < MAX_ITERATIONS && iterate(s); i++) {
+    for (int i = 0; i < MAX_ITERATIONS && !interrupt_came(s->problem->watch) && iterate(s); i++) {
         record(s, answer);
         answer->flops += iteration_flops(s);
         double allowed = tolerance * fmax(answer->gap, SMALL_GAP);
@@ -323,5 +323,5 @@ bool sdp_solve(const sdp_problem *problem, sdp_answer *answer) {
     if (ready)
         run(&s, answer);
     arena_release(&memory);
-    return ready;
+    return ready && !interrupt_came(problem->watch);
 }

@@ -10,6 +10,7 @@
 #ifndef PASSEL_DESIGN_SDP_H
 #define PASSEL_DESIGN_SDP_H
 
+#include "base/interrupt.h"
 #include "design/laplacian.h"
 
 enum { SDP_MAX_ROWS = 2 };
@@ -25,6 +26,7 @@ typedef struct {
     int row_count;
     const double *rows[SDP_MAX_ROWS]; /* nonnegative */
     double tolerance;                 /* on bound - gap, relative to the gap */
+    interrupt *watch;                 /* or NULL */
 } sdp_problem;
 
 typedef struct {
@@ -36,7 +38,8 @@ typedef struct {
     double flops; /* a rough count, for limits on effort that do not depend on a clock */
 } sdp_answer;
 
-/* False without memory. If rounding ends progress short of the tolerance, the bound shows it. */
+/* False without memory, or if interrupted. If rounding ends progress short of the tolerance, the
+ * bound shows it. */
 bool sdp_solve(const sdp_problem *problem, sdp_answer *answer);
 
 #endif

@@ -18,7 +18,8 @@ static bool solve_fastest(design_task *task, mixing_strategy strategy, mixing_li
                            .links = links,
                            .lift = 2,
                            .two_sided = true,
-                           .tolerance = tolerance};
+                           .tolerance = tolerance,
+                           .watch = task->watch};
     sdp_answer answer = {.x = ARENA_ARRAY(&task->memory, double, count)};
     if (!answer.x || !sdp_solve(&problem, &answer))
         return false;

@@ -174,10 +174,14 @@ passel_status design_for_graph(const passel_graph *graph, const design_request *
                     STRATEGY_NAMES[request->strategy], PASSEL_MAX_DESIGN_LINKS, graph->link_count);
     contest run = {.request = request};
     int threads = dense_begin();
-    bool done = task_open(&run.task, graph, request->model, request->budget, request->seed) &&
-                master_open(&run.master, &run.task) && run_strategies(&run);
+    bool done = task_open(&run.task, graph, request->model, request->budget, request->seed);
+    interrupt watch = request->watch;
+    run.task.watch = &watch;
+    done = done && master_open(&run.master, &run.task) && run_strategies(&run);
     dense_end(threads);
-    passel_status status = done ? deliver(&run, design, error) : FAIL_NO_MEMORY(error);
+    passel_status status = done         ? deliver(&run, design, error)
+                           : watch.came ? FAIL_INTERRUPTED(error)
+                                        : FAIL_NO_MEMORY(error);
     arena_release(&run.task.memory);
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef PASSEL_DESIGN_STRATEGY_H
 #define PASSEL_DESIGN_STRATEGY_H
 
+#include "base/interrupt.h"
 #include "design/graph.h"
 #include "design/mixing.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     uint64_t seed;
     bool compare; /* with every earlier strategy */
     bool quick;   /* as mixing_design_quickly describes */
+    interrupt watch;
 } design_request;
 
 passel_status design_check_budget(double budget, passel_error *error);

@@ -1,8 +1,10 @@
 /* One graph and cost model being designed for: what every strategy shares. In this folder a
- * function that returns bool and says nothing else returns false when memory runs out. */
+ * function that returns bool and says nothing else returns false when memory runs out, or after an
+ * interrupt. */
 #ifndef PASSEL_DESIGN_TASK_H
 #define PASSEL_DESIGN_TASK_H
 
+#include "base/interrupt.h"
 #include "design/graph.h"
 #include "design/mixing.h"
 
@@ -17,6 +19,7 @@ typedef struct {
     mixing_candidate everything; /* every link, with weight 1 */
     double *scratch;             /* MEASURE_MATRICES matrices */
     int *colour_table;
+    interrupt *watch; /* NULL unless set after task_open */
 } design_task;
 
 /* Release `memory` afterwards, whatever the result. */

@@ -1,6 +1,7 @@
 /* Gathers a file's batches into one matrix. */
 #include "io/data.h"
 
+#include "base/interrupt.h"
 #include "base/numbers.h"
 #include "io/file_list.h"
 #include "io/renumber.h"
@@ -23,6 +24,7 @@ typedef struct {
     rank_set *ranks;
     passel_data *data;
     buffer high; /* the upper halves of the indices, once one needs it */
+    interrupt watch;
     uint64_t largest_index;
     bool has_values;
     int64_t leading_ones; /* entries that came before the first value other than 1 */
@@ -47,6 +49,8 @@ static passel_status place_batch(void *context, int slot, const row_batch *batch
                                  int64_t lines_before, passel_error *error) {
     (void)lines_before;
     assembly *job = context;
+    if (interrupt_came(&job->watch))
+        return FAIL_INTERRUPTED(error);
     job->place[slot] = job->end;
     job->has_values |= batch->has_values;
     if (batch->largest_index > job->largest_index)
@@ -151,6 +155,7 @@ typedef struct {
     source *opened;
     passel_path_check *vet;
     void *vet_context;
+    interrupt watch;
 } origin;
 
 static passel_status check_list(const assembly *job, origin from, const file_list *list, span own,
@@ -204,7 +209,7 @@ static passel_status assemble(const team *workers, origin from, int64_t wave_byt
         return FAIL_NO_MEMORY(error);
     data->starts = data->labels = data->columns = data->values = large;
     data->name = strdup(source_name(from.path));
-    assembly job = {workers, workers->machine->ranks, data, large};
+    assembly job = {workers, workers->machine->ranks, data, large, from.watch};
     row_consumer consumer = {.context = &job,
                              .wave_bytes = wave_bytes,
                              .ranks = from.listed ? NULL : job.ranks,
@@ -243,6 +248,12 @@ static passel_status read_on(const passel_machine *machine, origin from, passel_
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error) {
     return read_on(machine, (origin){path}, data, error);
+}
+
+passel_status passel_data_read_until(const passel_machine *machine, const char *path,
+                                     bool (*should_stop)(void *context), void *context,
+                                     passel_data **data, passel_error *error) {
+    return read_on(machine, (origin){path, .watch = {should_stop, context}}, data, error);
 }
 
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,

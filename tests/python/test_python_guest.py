@@ -7,22 +7,24 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from passel import LogisticRegression, LogisticRegressionCV
+from passel import LogisticRegression, LogisticRegressionCV, load_svmlight_file, make_design
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(3000, 40))
 Y = X @ RANDOM.normal(size=40) + RANDOM.normal(size=3000) > 0
+PATIENCE = 30  # seconds, after which a call is taken never to stop
 # With steps this small the run goes on for as long as it may.
 ENDLESS = {
     "tol": 1e-12,
     "max_iter": 10**9,
-    "options": {"rule": "sgd", "step": 1e-9, "max_seconds": 60},
+    "options": {"rule": "sgd", "step": 1e-9, "max_seconds": 2 * PATIENCE},
 }
 PREAMBLE = """
 import os, numpy as np, passel
@@ -46,30 +48,61 @@ def workers(**parameters):
     return LogisticRegression(tol=0.1, **parameters).fit(X, Y).report_["threads"]
 
 
-@pytest.mark.parametrize("kind", [LogisticRegression, LogisticRegressionCV])
-def test_another_thread_runs_during_a_fit_and_ctrl_c_stops_it(kind):
-    """The signal is sent by Python code that finds the main thread inside the library."""
-    main, over = threading.main_thread().ident, threading.Event()
+@contextmanager
+def ctrl_c_within(*functions):
+    """Another thread sends the signal when it finds this one in a call of those to the library.
+
+    It can only look while the GIL is free. The call must then end without being let off.
+    """
+    main, over, let_off = threading.get_ident(), threading.Event(), threading.Event()
 
     def interrupt():
         seen = 0
         while seen < 3 and not over.wait(0.01):
-            seen += sys._current_frames()[main].f_code.co_name in ("_train", "_walk")
+            seen += sys._current_frames()[main].f_code.co_name in functions
         if not over.is_set():
             os.kill(os.getpid(), signal.SIGINT)
+        if not over.wait(PATIENCE):
+            let_off.set()
 
-    model, affinity = kind(**ENDLESS), os.sched_getaffinity(0)
+    affinity = os.sched_getaffinity(0)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     try:
-        with pytest.raises(KeyboardInterrupt) as stopped:
-            model.fit(X, Y)
+        with pytest.raises(KeyboardInterrupt):
+            yield let_off
     finally:
         over.set()
         signal.signal(signal.SIGINT, previous)
-    assert stopped.traceback[-1].name in ("_train", "_walk")
-    assert not hasattr(model, "coef_")
+    assert not let_off.is_set()
     assert os.sched_getaffinity(0) == affinity
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, LogisticRegressionCV])
+def test_ctrl_c_stops_a_fit(kind):
+    model = kind(**ENDLESS)
+    with ctrl_c_within("_train", "_walk"):
+        model.fit(X, Y)
+    assert not hasattr(model, "coef_")
+
+
+def test_ctrl_c_stops_the_reading_of_a_pipe_that_has_no_end():
+    reading, writing = os.pipe()
+
+    def write(let_off):
+        with suppress(BrokenPipeError), os.fdopen(writing, "wb") as pipe:
+            while not let_off.wait(0.01):
+                pipe.write((b"1 1:1 #" + b"." * 999 + b"\n") * 999)
+
+    with ctrl_c_within("_read") as let_off, os.fdopen(reading, "rb"):
+        threading.Thread(target=write, args=[let_off]).start()
+        load_svmlight_file(f"/dev/fd/{reading}", n_jobs=1)
+
+
+def test_ctrl_c_stops_a_large_design():
+    links = [(u, (u + step) % 256, 1 + u % 3) for u in range(256) for step in range(1, 5)]
+    with ctrl_c_within("make_design"):
+        make_design(links, cost_model="unicast", strategy="lms")
 
 
 def test_n_jobs_and_threadpoolctl_and_affinity_set_the_workers():
