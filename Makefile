@@ -1,6 +1,6 @@
 # A thin front for CMake. Each target first installs what it needs, if that is missing.
 #
-#   make build      the optimised build/passel and build/passel-mpi
+#   make build      the optimised build/passel and build/passel-mpi; MPICC=the MPI compiler
 #   make demo       train on the sample in datasets/, and score held-out rows
 #   make python     the Python package, in build/python
 #   make install    the command, the C library and the manual; PREFIX=folder, DESTDIR=folder
@@ -21,11 +21,12 @@
 SHARED ?= $(wildcard ../shared)
 DATA ?= $(if $(SHARED),$(SHARED)/data)
 WERROR ?= OFF
+MPICC ?= mpicc
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 # An MPI that is already there, such as a cluster's own, is used as it is.
-MPI_PACKAGES := $(if $(shell command -v mpicc),,mpich libmpich-dev)
+MPI_PACKAGES := $(if $(shell command -v $(MPICC)),,mpich libmpich-dev)
 LIBRARY_PACKAGES = libhwloc-dev libnuma-dev libopenblas-openmp-dev \
     liblapacke-dev libjansson-dev libxxhash-dev librandom123-dev libfast-float-dev \
     zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
@@ -54,8 +55,9 @@ MAKEFLAGS += --no-print-directory
     python install wheel deb bench-python package-check arm-check \
     python-packages build-packages test-packages bench-packages check-packages
 
+# Installing a second MPI can change what mpiexec means, so the MPI is looked for afresh.
 build: build-packages
-	$(CONFIGURE) -B build
+	$(CONFIGURE) -B build -U 'MPI_*' -U 'MPIEXEC*' -DMPI_C_COMPILER=$(MPICC)
 	cmake --build build --parallel $(JOBS) --target passel_command
 	cmake --build build --parallel $(JOBS) --target passel_mpi
 

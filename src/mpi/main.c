@@ -65,6 +65,23 @@ static int parse_together(passel_transport *transport, int argc, char **argv,
     return verdict;
 }
 
+/* Under another MPI's launcher, each rank would train alone on all the rows. */
+static void refuse_foreign_launcher(const passel_transport *transport) {
+    static const char *const SIZES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t k = 0; k < sizeof SIZES / sizeof *SIZES && transport->rank_count == 1; k++) {
+        const char *size = getenv(SIZES[k]);
+        if (!size || strtol(size, NULL, 10) <= 1)
+            continue;
+        char library[MPI_MAX_LIBRARY_VERSION_STRING];
+        MPI_Get_library_version(library, &(int){0});
+        fprintf(stderr,
+                "passel: the ranks cannot see each other; start them with the mpiexec of %.*s\n",
+                (int)strcspn(library, ",\n"), library);
+        MPI_Finalize();
+        exit(EXIT_USAGE);
+    }
+}
+
 /* Unasked, Open MPI binds each rank to one core or one socket. Its launcher is the parent. */
 static void warn_of_idle_cores(const passel_transport *transport) {
     cpu_set_t own, launcher;
@@ -106,6 +123,7 @@ int main(int argc, char **argv) {
     passel_transport transport = mpi_transport_open(MPI_COMM_WORLD);
     if (provided < MPI_THREAD_FUNNELED)
         transport.abandon(transport.context, "this MPI does not allow threads");
+    refuse_foreign_launcher(&transport);
     train_request request;
     int status = parse_together(&transport, argc, argv, &request);
     if (status == GO_ON) {

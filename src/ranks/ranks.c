@@ -125,11 +125,3 @@ void ranks_wait(rank_set *ranks, passel_transfer *transfers, int count) {
 bool ranks_probe(rank_set *ranks, int from, int tag, bool wait, passel_envelope *found) {
     return ranks->transport.probe(ranks->transport.context, from, tag, wait, found);
 }
-
-void ranks_trade(rank_set *ranks, int tag, int to, const void *out, int64_t out_size, int from,
-                 void *in, int64_t in_size) {
-    passel_transfer both[2];
-    both[0] = ranks_receive(ranks, from, tag, in, in_size);
-    both[1] = ranks_send(ranks, to, tag, out, out_size);
-    ranks_wait(ranks, both, 2);
-}

@@ -68,8 +68,5 @@ passel_transfer ranks_receive(rank_set *ranks, int from, int tag, void *bytes, i
 bool ranks_finished(rank_set *ranks, passel_transfer *transfer);
 void ranks_wait(rank_set *ranks, passel_transfer *transfers, int count);
 bool ranks_probe(rank_set *ranks, int from, int tag, bool wait, passel_envelope *found);
-/* Sends one message while it receives another, and waits for both. */
-void ranks_trade(rank_set *ranks, int tag, int to, const void *out, int64_t out_size, int from,
-                 void *in, int64_t in_size);
 
 #endif

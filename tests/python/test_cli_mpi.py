@@ -246,6 +246,14 @@ def test_refusals_come_once(run, model, data, options, status, words):
     assert (done.returncode, done.stderr.count(words), model.exists()) == (status, 1, False)
 
 
+@pytest.mark.skipif(len(MPIS) < 2, reason="only one MPI is installed")
+def test_the_launcher_of_another_mpi_is_refused(model):
+    words = command(MPIS[0], 2, "train", INPUTS / "clean.svm", "-o", model)
+    done = finish([(MPIS[1] / "mpiexec").readlink(), *words[1:]])
+    assert (done.returncode, model.exists()) == (2, False)
+    assert "cannot see each other" in done.stderr
+
+
 def running_ranks(binary, model):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
