@@ -29,12 +29,15 @@ import reference
 import sets
 import subject
 from lineup import peers_for
-from peer import Status, fastest
-from problem import BenchError, Data, Problem, Weights
+from peer import Peer, Status, each_class, fastest
+from peer_sklearn import weights_of
+from problem import BenchError, Data, Problem, Vector, Weights
 from race import Race, progress
 from report import duration, table
 from run import find_optima
+from search import Iterations
 from tasks import LOGISTIC
+from worker import Fit
 
 SMALL_SOLVERS = ("lbfgs", "liblinear", "newton-cholesky")
 SMALL_SECONDS = 0.05  # for each figure
@@ -79,6 +82,17 @@ def time_fits(path: Path, args: argparse.Namespace) -> tuple[float, float, Weigh
     return statistics.median(command), statistics.median(python), weights
 
 
+def dual_by_epochs(problem: Problem) -> Fit:
+    """At a loose target, LIBLINEAR's own test of convergence can overshoot by several epochs."""
+
+    def train(y: Vector, epochs: float) -> object:
+        stop = {"tol": 1e-12, "max_iter": int(epochs), "intercept_scaling": problem.scalings[0]}
+        model = linear_model.LogisticRegression(solver="liblinear", dual=True, random_state=0)
+        return model.set_params(**stop).fit(problem.data.x, y)
+
+    return each_class(problem, problem.data.signs, train, weights_of)
+
+
 def race_scikit_learn(
     data: Data, weights: Weights, seconds: float, args: argparse.Namespace
 ) -> list[str]:
@@ -94,6 +108,8 @@ def race_scikit_learn(
         scalings = reference.scalings(weights.b, optimum, without, args.tol)
         problem = replace(problem, task=replace(LOGISTIC, target=args.tol), scalings=scalings)
         peers = [peer for peer in peers_for(problem) if peer.name.startswith("sklearn")]
+        by_epochs = Iterations("max_iter=", 4), {"": dual_by_epochs}
+        peers.insert(1, Peer("sklearn liblinear dual, by epochs", *by_epochs))
         results = Race(problem, [optimum], 3, 1, args.cap * seconds).run(peers)
     if best := fastest(results):
         return [best.name, duration(best.seconds), f"{best.seconds / seconds:.1f}"]

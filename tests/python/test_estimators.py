@@ -154,6 +154,30 @@ def test_on_a_few_rows_weights_are_exactly_repeats_in_any_order(estimator):
     assert not np.allclose(weighted.coef_, clone(estimator).fit(X, y).coef_, atol=1e-2)
 
 
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LogisticRegression(class_weight="balanced"),
+        LogisticRegression(l1_ratio=1),
+        LinearSVC(),
+        LinearSVC(loss="hinge", C=0.05),
+        Ridge(),
+        Lasso(0.01),
+        ElasticNet(0.01),
+    ],
+    ids=repr,
+)
+def test_on_more_rows_the_solvers_make_weights_count_as_repeats(estimator):
+    """Too many rows to be merged, so unlike scikit-learn's check this tests the solvers."""
+    X, y = make_classes(3, rows=600)
+    counts = np.random.default_rng(2).integers(0, 4, len(y))
+    estimator = clone(estimator).set_params(tol=1e-12)
+    weighted = clone(estimator).fit(csr_matrix(X), y, sample_weight=counts)
+    repeated = clone(estimator).fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert weighted.objective_ == pytest.approx(repeated.objective_, rel=2e-12)
+    np.testing.assert_allclose(weighted.coef_, repeated.coef_, atol=2e-5)
+
+
 @pytest.mark.parametrize("estimator", [LogisticRegression(), ElasticNet(0.01)], ids=repr)
 def test_a_warm_start_does_less_work(estimator):
     X, y = make_classes()
