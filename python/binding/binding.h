@@ -20,8 +20,10 @@ void leave_library(PyThreadState *released);
         returned;                                                                                  \
     })
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration, not a product
 #define BINDING(name)                                                                              \
     PyObject *bind_##name(PyObject *module Py_GCC_ATTRIBUTE((unused)), PyObject *arguments)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     double next_look;

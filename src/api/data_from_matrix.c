@@ -102,9 +102,9 @@ static passel_status fill_data(void *context, passel_error *error) {
 }
 
 passel_status passel_data_from_matrix(const passel_machine *machine, const passel_matrix *matrix,
-                                      const double *labels, passel_data **result,
+                                      const double *labels, passel_data **data,
                                       passel_error *error) {
-    *result = NULL;
+    *data = NULL;
     if (matrix->rows == 0)
         return FAIL(error, PASSEL_BAD_DATA, "the matrix has no rows");
     if (machine->ranks)
@@ -112,16 +112,16 @@ passel_status passel_data_from_matrix(const passel_machine *machine, const passe
     team workers;
     if (matrix_check(matrix, error) || team_start(&workers, machine, error))
         return error->status;
-    passel_data *data = calloc(1, sizeof *data);
-    if (data)
-        data->name = strdup("the data");
-    conversion job = {&workers, matrix, labels, data};
+    passel_data *made = calloc(1, sizeof *made);
+    if (made)
+        made->name = strdup("the data");
+    conversion job = {&workers, matrix, labels, made};
     passel_status status =
-        data && data->name ? team_keep(&workers, fill_data, &job, error) : FAIL_NO_MEMORY(error);
+        made && made->name ? team_keep(&workers, fill_data, &job, error) : FAIL_NO_MEMORY(error);
     team_stop(&workers);
     if (status)
-        passel_data_free(data);
+        passel_data_free(made);
     else
-        *result = data;
+        *data = made;
     return status;
 }

@@ -71,7 +71,7 @@ static const uint64_t *sorted_keys(const passel_matrix *matrix, span entries, ui
 
 static fault_kind pack_row(const tidying *job, span entries, buffer *scratch, packed_run *run) {
     const int64_t count = span_size(entries);
-    if (count > UINT32_MAX || !BUFFER_RESERVE(scratch, uint64_t, 2 * count))
+    if (count > UINT32_MAX || !BUFFER_RESERVE(scratch, uint64_t, 2 * count) || !scratch->data)
         return NO_MEMORY;
     const uint64_t *key = sorted_keys(&job->matrix, entries, scratch->data);
     if (!key)

@@ -65,7 +65,7 @@ static passel_matrix lay_out(const recipe *plan, const double *cells, layout for
     double *starts = ARENA_ARRAY(memory, double, lines + 1),
            *line = ARENA_ARRAY(memory, double, most);
     double *place = ARENA_ARRAY(memory, double, most), *value = ARENA_ARRAY(memory, double, most);
-    for (int64_t i = 0; i < lines; starts[++i] = (double)count) {
+    for (int64_t i = 0; i < lines; i++) {
         uint64_t key = random_bits(random);
         bool messy = form.messy && !dense;
         for (int64_t step = 0; step < (messy ? 2 : 1) * length; step++) {
@@ -78,6 +78,7 @@ static passel_matrix lay_out(const recipe *plan, const double *cells, layout for
             place[count] = (double)j;
             value[count++] = split ? (slot < length ? cell - 2 : 2) : cell;
         }
+        starts[i + 1] = (double)count;
     }
     return (passel_matrix){form.format,
                            plan->rows,

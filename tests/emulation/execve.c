@@ -7,11 +7,11 @@
 
 enum { MOST_WORDS = 64 };
 
-int execve(const char *path, char *const arguments[], char *const environment[]) {
-    const char *words[MOST_WORDS] = {getenv("PASSEL_EMULATOR"), "-0", arguments[0], path};
-    for (int i = 1; arguments[i] && i + 4 < MOST_WORDS; i++)
-        words[i + 3] = arguments[i];
-    return (int)syscall(SYS_execve, words[0], words, environment);
+int execve(const char *path, char *const argv[], char *const envp[]) {
+    const char *words[MOST_WORDS] = {getenv("PASSEL_EMULATOR"), "-0", argv[0], path};
+    for (int i = 1; argv[i] && i + 4 < MOST_WORDS; i++)
+        words[i + 3] = argv[i];
+    return (int)syscall(SYS_execve, words[0], words, envp);
 }
 
 /* The emulator cannot load this library, and hands it to its guest by QEMU_SET_ENV. */
