@@ -385,14 +385,16 @@ typedef struct {
     uint64_t seed;
     bool deterministic;
     /* NULL or "auto", "sgd", "hogwild", "cyclades", "cyclades-hot", "hogwild++", "cyclades++",
-     * "lms", "dsm", "round-robin", "mini-batch". It sets those of the next three that are left
-     * open. */
+     * "lms", "dsm", "round-robin", "mini-batch", "admm", "psra-hgadmm", "admmlib", "ad-admm". It
+     * sets those of the next three that are left open. */
     const char *method;
-    const char *rule; /* NULL or "auto", "dual", "newton", "proximal", "sgd" */
+    const char *rule; /* NULL or "auto", "dual", "newton", "proximal", "sgd", "admm" */
     /* NULL or "auto", "serial", "lock-free", "cyclades", "cyclades-hot", "round-robin",
      * "mini-batch" */
     const char *schedule;
-    const char *exchange;   /* NULL or "auto", "all-reduce", "sampled", "token", "neighbours" */
+    /* NULL or "auto", "all-reduce", "sampled", "token", "neighbours", "groups", and for the admm
+     * rule "leader-ring", "master" */
+    const char *exchange;
     const char *kernels;    /* NULL or "auto", "portable", "avx2", "avx512" */
     const char *all_reduce; /* across ranks: NULL or "auto", "dense", "ring", "psr" */
     int rounds;             /* exchanges in an epoch; 0 chooses */
@@ -407,6 +409,9 @@ typedef struct {
      */
     double delay;
     passel_task_times delay_times;
+    /* For the admm rule under the groups, leader-ring and master exchanges. */
+    int group_size;      /* the hosts, or ranks, that go on without the rest; 0 is half of them */
+    int staleness;       /* the groups in a row that one of them may miss; 0 is 5 */
     bool shard_by_label; /* sorts a copy of the rows by label, to make the shards unlike */
     bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;

@@ -60,7 +60,8 @@ static void describe_run(const drive *job, passel_report *report) {
     report->method = chosen->name;
     report->schedule = SCHEDULE_NAMES[replicated ? chosen->seating.schedule : SCHEDULE_SERIAL];
     report->batches = describe_batches(job->record);
-    report->exchange = chosen->seating.exchange->name;
+    const group_route *route = chosen->seating.groups.route;
+    report->exchange = route ? route->name : chosen->seating.exchange->name;
     report->kernels = job->task->kernels->name;
     report->traffic = problem_traffic(job->task);
     report->ranks = chosen->seating.rank_count;

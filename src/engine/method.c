@@ -71,7 +71,8 @@ int method_agents(const passel_machine *machine, const passel_options *options) 
 
 static bool wants_replicas(const passel_options *options) {
     return options->replicas > 0 || options->rounds > 0 || options->delay > 0 ||
-           !is_auto(options->schedule) || !is_auto(options->exchange);
+           !is_auto(options->schedule) ||
+           !(is_auto(options->exchange) || is_named(options->exchange, "groups"));
 }
 
 const kernel_set *method_kernels(const passel_options *options) {
@@ -137,6 +138,9 @@ static passel_status make_plan(problem *task, const passel_options *options, met
     seating->schedule = choose_schedule(seating, options);
     seating->batch_rows = options->batch_rows;
     seating->rounds = options->rounds;
+    seating->groups =
+        (group_plan){group_route_named(options->exchange), options->group_size, options->staleness};
+    task->through_leaders = is_named(options->exchange, "groups");
     seating->delay = options->delay;
     if (times_open(options->delay_times, &seating->delay_times, error))
         return error->status;
@@ -154,6 +158,8 @@ static passel_status make_plan(problem *task, const passel_options *options, met
 }
 
 static const rule *rule_named(const char *name) {
+    if (is_named(name, "admm"))
+        return &RULE_ADMM;
     if (is_named(name, "proximal"))
         return &RULE_PROXIMAL;
     if (is_named(name, "newton"))

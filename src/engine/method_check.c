@@ -39,9 +39,10 @@ static passel_status check_names(const passel_options *options, passel_error *er
         list_choice(schedules, sizeof schedules, SCHEDULE_NAMES[k]);
     if (check_choice("loss", options->loss, losses, error) ||
         check_choice("method", options->method, methods, error) ||
-        check_choice("rule", options->rule, "auto, dual, newton, proximal, sgd", error) ||
+        check_choice("rule", options->rule, "auto, dual, newton, proximal, sgd, admm", error) ||
         check_choice("schedule", options->schedule, schedules, error) ||
-        check_choice("exchange", options->exchange, "auto, all-reduce, sampled, token, neighbours",
+        check_choice("exchange", options->exchange,
+                     "auto, all-reduce, sampled, token, neighbours, groups, leader-ring, master",
                      error) ||
         check_choice("all-reduce", options->all_reduce, "auto, dense, ring, psr", error) ||
         check_choice("kernel set", options->kernels, "auto, portable, avx2, avx512", error))
@@ -85,8 +86,9 @@ static const char *find_rule_objection(const passel_options *options) {
                       options->rounds > 0 || is_named(options->exchange, "token") ||
                       is_named(options->exchange, "sampled") ||
                       is_named(options->exchange, "neighbours") || options->delay > 0;
-    if (options->l1_ratio > 0 && !proximal)
-        return "an L1 ratio above 0 needs the proximal rule: the dual, newton and sgd rules make "
+    if (options->l1_ratio > 0 && !proximal && !is_named(options->rule, "admm"))
+        return "an L1 ratio above 0 needs the proximal rule or admm: the dual, newton and sgd "
+               "rules make "
                "no exact zeros";
     if (proximal && options->l1_ratio == 0)
         return "the proximal rule needs an L1 ratio above 0; try newton";
@@ -96,6 +98,33 @@ static const char *find_rule_objection(const passel_options *options) {
     if (is_named(options->rule, "newton") && replicated)
         return "the newton rule has one replica, and so no schedule, rounds, mixing or delays to "
                "set";
+    return NULL;
+}
+
+/* The same as find_objection, for the admm rule and for the exchanges that have leaders. */
+static const char *find_admm_objection(const passel_machine *machine,
+                                       const passel_options *options) {
+    const group_route *route = group_route_named(options->exchange);
+    bool admm = is_named(options->rule, "admm");
+    if (options->group_size < 0 || options->staleness < 0)
+        return "the group size and the staleness cannot be negative";
+    if ((options->group_size > 0 || options->staleness > 0) && !(admm && route))
+        return "a group size or a staleness needs psra-hgadmm, admmlib or ad-admm: any other "
+               "method waits for all ranks";
+    if (!admm)
+        return route && !route->whole_hosts
+                   ? "the leader-ring and master exchanges go on with stale sums, on which only "
+                     "the admm rule converges; try groups"
+                   : NULL;
+    if (!route && !is_auto(options->exchange) && !is_named(options->exchange, "all-reduce"))
+        return "the admm rule cannot converge without the sum over all workers, so its exchange is "
+               "all-reduce, groups, leader-ring or master";
+    if (schedule_asked(options) != SCHEDULE_SERIAL || options->delay > 0)
+        return "each of the admm rule's workers solves its own rows alone, so it has no schedule "
+               "or delays to set";
+    if (route && machine->ranks && options->deterministic)
+        return "groups form in the order in which ranks arrive, so they cannot be deterministic; "
+               "try --method admm";
     return NULL;
 }
 
@@ -141,7 +170,9 @@ passel_status method_check(const passel_machine *machine, const passel_options *
         links_check_neighbours(
             options, method_agents(machine, options) * ranks_count(machine->ranks), error))
         return error->status;
-    const char *objection = find_objection(options);
+    const char *objection = find_admm_objection(machine, options);
+    if (!objection)
+        objection = find_objection(options);
     if (!objection && machine->ranks && is_named(options->exchange, "token"))
         objection =
             "the token exchange does not cross ranks; use all-reduce, sampled or neighbours";

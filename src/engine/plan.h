@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "design/network.h"
 #include "design/task_times.h"
+#include "ranks/groups.h"
 
 /* One NUMA domain's workers with their replicas, or several domains' if replicas are fewer. Where
  * the replicas of a single domain mix by a design, each is an agent. */
@@ -49,6 +50,7 @@ typedef struct {
     bool repeatable;
 
     const exchange *exchange;
+    group_plan groups;           /* its route is NULL unless ranks exchange through leaders */
     const passel_design *design; /* for sampled mixing */
     const network *net;          /* NULL unless the exchange is among neighbours */
     double *link_costs;          /* between agents; 10 is local */

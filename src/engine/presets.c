@@ -17,6 +17,10 @@ static const preset PRESETS[] = {
     {"dsm", "sgd", "mini-batch", "neighbours", 0},
     {"round-robin", "sgd", "round-robin", NULL, 1},
     {"mini-batch", "sgd", "mini-batch", NULL, 1},
+    {"admm", "admm", NULL, NULL, 0},
+    {"psra-hgadmm", "admm", NULL, "groups", 0},
+    {"admmlib", "admm", NULL, "leader-ring", 0},
+    {"ad-admm", "admm", NULL, "master", 0},
 };
 
 const char *preset_name(int position) {
@@ -48,6 +52,8 @@ passel_options preset_apply(const passel_options *options) {
     }
     if (full.step != 0 || is_named(full.exchange, "token") || is_named(full.schedule, "mini-batch"))
         fill_in(&full.rule, "sgd");
+    if (is_named(full.rule, "admm"))
+        fill_in(&full.schedule, "serial");
     if (full.l1_ratio > 0)
         fill_in(&full.rule, "proximal");
     return full;

@@ -44,7 +44,7 @@ typedef struct {
     bool wanders;
 } rule;
 
-extern const rule RULE_DUAL, RULE_NEWTON, RULE_PROXIMAL, RULE_SGD;
+extern const rule RULE_ADMM, RULE_DUAL, RULE_NEWTON, RULE_PROXIMAL, RULE_SGD;
 
 /* Tells when a falling figure has stopped falling. Starts as {0}. */
 typedef struct {

@@ -32,16 +32,6 @@ typedef struct {
     arena memory;
 } dual_run;
 
-static tally reset_rows(void *context, span part) {
-    const dual_run *run = context;
-    const problem *task = run->setting.task;
-    for (int64_t i = part.begin; i < part.end; i++) {
-        double dual = row_plain_dual(&task->losses, i, task->dual[i]);
-        run->ascent.logit[i] = first_logit(task->loss, dual);
-    }
-    return (tally){0};
-}
-
 static void ascend_blocks(void *context, int worker, const view_access *access, const span *blocks,
                           int count) {
     const dual_run *run = context;
@@ -246,7 +236,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->cold_caution = 0.1;
     if (setting->warm)
         start_warm(run);
-    for_rows(task, reset_rows, run);
+    dual_ascent_resume(&run->ascent);
     return plan_flows(seating) ? start_flow(run, error) : PASSEL_OK;
 }
 

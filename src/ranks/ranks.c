@@ -20,6 +20,7 @@ void ranks_release(rank_set *ranks) {
     buffer_release(&ranks->gathered);
     buffer_release(&ranks->outgoing);
     buffer_release(&ranks->incoming);
+    buffer_release(&ranks->leaders);
     buffer_release(&ranks->parcels);
 }
 

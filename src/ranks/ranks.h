@@ -12,12 +12,21 @@
 #include "passel_ranks.h"
 
 /* Each protocol has its own, so that one's messages are never taken for another's. */
-typedef enum { TAG_ALL_REDUCE, TAG_MIXING, TAG_LOANS, TAG_UNION } message_tag;
+typedef enum {
+    TAG_ALL_REDUCE,
+    TAG_MIXING,
+    TAG_LOANS,
+    TAG_UNION,
+    TAG_LEADERS,
+    TAG_REPORTS,
+    TAG_ANNOUNCEMENTS,
+    TAG_SUMS
+} message_tag;
 
 typedef struct {
     passel_transport transport;
     int64_t sent_bytes; /* by this rank, without the transport's own headers */
-    buffer gathered, outgoing, incoming, parcels;
+    buffer gathered, outgoing, incoming, leaders, parcels;
 } rank_set;
 
 static inline int ranks_count(const rank_set *ranks) {

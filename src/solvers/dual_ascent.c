@@ -136,3 +136,17 @@ void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int
     }
     *found = own;
 }
+
+static tally find_logits(void *context, span part) {
+    const ascent_epoch *epoch = context;
+    const problem *task = epoch->task;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        double dual = row_plain_dual(&task->losses, i, task->dual[i]);
+        epoch->logit[i] = first_logit(task->loss, dual);
+    }
+    return (tally){0};
+}
+
+void dual_ascent_resume(ascent_epoch *epoch) {
+    for_rows(epoch->task, find_logits, epoch);
+}

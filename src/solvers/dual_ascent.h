@@ -26,6 +26,8 @@ typedef struct {
     double cold_reach, cold_stiffness;
 } ascent_epoch;
 
+/* Sets `logit` from the problem's duals. */
+void dual_ascent_resume(ascent_epoch *epoch);
 /* Visits the blocks of rows in order, and adds to `found`. */
 void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,
                  tally *found);

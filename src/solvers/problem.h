@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/numbers.h"
 #include "numa/team.h"
-#include "ranks/all_reduce.h"
+#include "ranks/leaders.h"
 #include "solvers/kernels.h"
 #include "solvers/loss.h"
 
@@ -30,6 +30,7 @@ typedef struct {
     const team *workers;
     rank_set *ranks; /* NULL when all the rows are here */
     all_reduce_kind all_reduce;
+    bool through_leaders; /* long sums cross between hosts once for each host */
     loss_kind loss;
     double c, l1_ratio;
     const double *row_weight; /* NULL when all are 1 */
@@ -121,7 +122,11 @@ static inline double problem_mean_nonzeros(const problem *task) {
 
 static inline void problem_sum_over_ranks(const problem *task, void *values, int64_t count,
                                           number_kind kind) {
-    all_reduce(task->ranks, (rank_group){0}, task->all_reduce, (number_array){values, count, kind});
+    number_array array = {values, count, kind};
+    if (task->through_leaders)
+        leaders_all_reduce(task->ranks, task->all_reduce, array);
+    else
+        all_reduce(task->ranks, (rank_group){0}, task->all_reduce, array);
 }
 
 static inline span problem_rows_of(const problem *task, int worker) {
