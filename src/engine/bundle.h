@@ -20,6 +20,7 @@ typedef struct {
     int bundle;
     bool open;         /* its weights and duals are still the bundle's to write */
     double sum_factor; /* of a warm start: see warm_duals_scale. 0 for a cold one */
+    double lone_cost;  /* of its last epoch had it been alone, as a share of one with no rests */
 } strand_class;
 
 typedef struct {

@@ -42,7 +42,8 @@ static void count_steps(const bundle *own, const bundle_step *first, bundle_step
                                             [ASCENT_GAPS] = step->gaps[strand],
                                             [ASCENT_CURVATURE] = step->curvature[strand],
                                             [ASCENT_STIFFNESS] = step->stiffness[strand],
-                                            [ASCENT_LOSS] = step->loss[strand]}});
+                                            [ASCENT_LOSS] = step->loss[strand],
+                                            [ASCENT_VISITS] = step->visits[strand]}});
         next.intercept[strand] +=
             next.intercept_reach[strand] * (float)found[strand].sum[ASCENT_IMBALANCE];
     }
@@ -130,6 +131,12 @@ static void gather_tallies(const wave *all, tally *of_class) {
     }
 }
 
+/* A lone class passes over most rows whose duals are pressed against their box. */
+static double lone_cost(const problem *task, const tally *rows) {
+    double free = rows->sum[ASCENT_VISITS] / (double)task->rows->count;
+    return task->loss == LOSS_LOGISTIC ? 1 : fmin(1, 0.25 + 1.5 * free);
+}
+
 void wave_epoch(wave *all, epoch_outcome *outcomes) {
     problem *task = all->setting.task;
     tally *rows = all->class_tallies, *weights = rows + all->count;
@@ -138,6 +145,7 @@ void wave_epoch(wave *all, epoch_outcome *outcomes) {
     gather_tallies(all, rows);
     for (int k = 0; k < all->count; k++) {
         all->classes[k].helm.imbalance += rows[k].sum[ASCENT_IMBALANCE];
+        all->classes[k].lone_cost = lone_cost(task, &rows[k]);
         steering_plan(&all->classes[k].helm, &rows[k]);
     }
     for (int k = 0; k < all->seating.agent_count; k++) {

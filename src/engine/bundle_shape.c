@@ -44,14 +44,17 @@ static double epoch_time(const shape_search *search, bundle_shape shape) {
     double width = shape.kernels->width, replicas = replicas_each(shape);
     double a_cell = (replicas > 1 ? 1.3 * replicas : 0.3) + may_need_momentum(search, shape);
     return ((1.5 + 0.08 * width) * (double)rows_nonzeros(rows) +
-            (80 + 4 * width) * (double)rows->count + a_cell * width * (double)rows->column_count) /
+            (80 + (search->task->loss == LOSS_LOGISTIC ? 4 : 8) * width) * (double)rows->count +
+            a_cell * width * (double)rows->column_count) /
            replicas;
 }
 
 static double total_time(const shape_search *search, bundle_shape shape) {
     const problem *task = search->task;
-    double epochs = forecast_epochs(task, search->scale, replicas_each(shape)) * SLOWEST_CLASS *
-                    (task->loss == LOSS_HINGE ? 4 : 1);
+    /* The forecast counts on rows that rest, which they seldom could in all classes at once. */
+    double rests = task->loss == LOSS_HINGE ? 4 : (task->loss == LOSS_SQUARED_HINGE ? 1.4 : 1);
+    double epochs =
+        forecast_epochs(task, search->scale, replicas_each(shape)) * SLOWEST_CLASS * rests;
     double waves = ceil((double)search->classes / shape.classes);
     return waves * (epochs + SWEEP_EPOCHS) * epoch_time(search, shape) +
            0.2 * bytes_of(search, shape) / shape.replicas;

@@ -8,7 +8,7 @@ typedef struct {
     const bundle_kernels *kernels; /* NULL for one class at a time */
     int classes;                   /* the most in a wave */
     int bundles, replicas;         /* in a wave */
-    double break_even;   /* a wave's epoch costs as much as an epoch of this many lone classes */
+    double break_even;   /* a wave's epoch costs as much as this many full ones of a lone class */
     double epoch_budget; /* after these, Newton's method on each class is the better bet */
 } bundle_shape;
 

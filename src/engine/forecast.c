@@ -61,10 +61,10 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
      * There and on its square, rows rest for most of the dual rule's epochs. */
     newton_cost *= task->loss == LOSS_HINGE ? 4 : (task->loss == LOSS_SQUARED ? 0.5 : 1);
     dual_cost *= task->loss == LOSS_HINGE ? 1.5 : 1;
+    forecast->epoch_cost = epoch_cost;
     epoch_cost *= task->loss == LOSS_HINGE || task->loss == LOSS_SQUARED_HINGE ? 0.4 : 1;
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
     forecast->newton_first = newton_cost < fmax(dual_cost, 2e6);
-    forecast->epoch_cost = epoch_cost;
     forecast->busy_workers = seating->schedule == SCHEDULE_HOT_COLD ? seating->worker_count / 5.0
                                                                     : seating->replica_count;
     forecast->dual_cost = dual_cost;

@@ -8,7 +8,8 @@
 typedef struct {
     bool newton_first;
     double epoch_budget; /* the dual epochs after which Newton's method is the better bet */
-    /* For one class, in nanoseconds summed over the workers. */
+    /* For one class, in nanoseconds summed over the workers. The epoch is one in which no row
+     * rests. */
     double epoch_cost, dual_cost, newton_cost;
     double busy_workers; /* under the dual rule, in effect */
 } rule_forecast;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "solvers/warm_duals.h"
 
-/* What it costs to take a class out of its bundle, in epochs of that class alone. */
+/* What it costs to take a class out of its bundle, in full epochs of that class alone. */
 enum { PARTING_EPOCHS = 4 };
 
 passel_status wave_drive_start(wave_drive *tide, const drive *job, passel_error *error) {
@@ -90,13 +90,14 @@ static passel_status prove_class(wave_drive *tide, int k, certificate *proof, pa
     return PASSEL_OK;
 }
 
-/* Proves every open class, and closes those that the bundles can do no more for. */
-static passel_status prove_classes(wave_drive *tide, int *open, passel_error *error) {
+/* Proves every open class, and closes those that the bundles can do no more for. `alone` gets what
+ * an epoch of the others would cost singly. */
+static passel_status prove_classes(wave_drive *tide, double *alone, passel_error *error) {
     wave_offer(&tide->all);
     for (int k = 0; turn_to_open(tide, &k); k++)
         tide->entrants[k].judged = certificate_open(tide->job.sweep);
     wave_sweep(&tide->all);
-    *open = 0;
+    *alone = 0;
     for (int k = 0; turn_to_open(tide, &k); k++) {
         course *run = &tide->entrants[k].run;
         certificate proof;
@@ -104,7 +105,8 @@ static passel_status prove_classes(wave_drive *tide, int *open, passel_error *er
             return error->status;
         run->has_duals = true;
         bool stays = !course_review(&tide->job, run, &proof) && !run->surprised;
-        *open += tide->all.classes[k].open = stays;
+        tide->all.classes[k].open = stays;
+        *alone += stays * tide->all.classes[k].lone_cost;
     }
     return PASSEL_OK;
 }
@@ -115,18 +117,22 @@ static passel_status run_together(wave_drive *tide, passel_error *error) {
     double break_even = tide->job.chosen->bundling.break_even, loss = 0;
     for (int first = 0; turn_to_open(tide, &first);) {
         wave_epoch(&tide->all, tide->outcomes);
-        int busy = 0, open = 0;
-        for (int k = 0; turn_to_open(tide, &k); k++)
-            busy += !course_count_epoch(&tide->job, &tide->entrants[k].run, tide->outcomes[k]);
-        loss += fmax(0, break_even - busy);
+        int busy = 0;
+        double alone = 0;
+        for (int k = 0; turn_to_open(tide, &k); k++) {
+            bool due = course_count_epoch(&tide->job, &tide->entrants[k].run, tide->outcomes[k]);
+            busy += !due;
+            alone += due ? 0 : tide->all.classes[k].lone_cost;
+        }
+        loss += fmax(0, break_even - alone);
         if (busy > 0 && loss <= PARTING_EPOCHS * busy + break_even) {
             for (int k = 0; turn_to_open(tide, &k); k++)
                 course_review(&tide->job, &tide->entrants[k].run, NULL);
             continue;
         }
-        if (prove_classes(tide, &open, error))
+        if (prove_classes(tide, &alone, error))
             return error->status;
-        if (open < break_even)
+        if (alone < break_even)
             break;
     }
     return PASSEL_OK;

@@ -20,6 +20,7 @@ typedef struct bundle_step {
     /* Each row adds to these. */
     float imbalance[WIDEST_BUNDLE], gaps[WIDEST_BUNDLE], curvature[WIDEST_BUNDLE];
     float stiffness[WIDEST_BUNDLE], loss[WIDEST_BUNDLE];
+    float visits[WIDEST_BUNDLE]; /* rows that could not have rested */
 
     loss_shape shape;
 } bundle_step;

@@ -23,7 +23,7 @@ typedef struct {
 
 static const scenario SCENARIOS[] = {
     {"dual", NULL, 0, NARROW, .more_classes = 3},
-    {"dual", NULL, 0, WIDE, .more_classes = 10},
+    {"dual", NULL, 0, WIDE, .more_classes = 18},
     {"dual", "serial", WORKERS, WIDE},
     {"dual", "lock-free", 1, WIDE},
     {"dual", "lock-free", 2, NARROW},
@@ -100,6 +100,7 @@ static passel_model *train(const passel_machine *machine, const char *path, scen
     passel_report report;
     require(passel_train(machine, data, &options, &model, &report, &error) == PASSEL_OK, "train");
     require(report.outcome == PASSEL_CONVERGED, "converge");
+    require(!plan.more_classes || report.passes < (double)report.epochs, "share passes");
     printf("%s, %s, %d replicas: gap %.1e\n", report.rule, report.schedule, report.replicas,
            report.gap);
     passel_data_free(data);

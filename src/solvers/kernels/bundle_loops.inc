@@ -177,6 +177,7 @@ KERNEL_INLINE bool step_bundle_as(int width, bundle_step *restrict step, bundle_
         step->gaps[strand] += gap;
         step->loss[strand] += row.weight * to.loss[strand];
         step->curvature[strand] += curvature;
+        step->visits[strand] += curvature > 0 ? 1.0F : 0;
         step->stiffness[strand] += gap * curvature * row.capped_norm;
         moves |= (gap >= step->negligible_gap[strand]) & (to.dual[strand] != to.from[strand]);
     }
