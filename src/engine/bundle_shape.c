@@ -94,7 +94,10 @@ bundle_shape bundle_shape_choose(const problem *task, row_scale scale, const rul
     if (!best.kernels)
         return best;
     double epoch = epoch_time(&search, best);
-    best.break_even = epoch / (alone->epoch_cost / alone->busy_workers);
+    /* A lone class has more replicas, so its epochs achieve less. */
+    double worth = forecast_epochs(task, scale, (int)ceil(alone->busy_workers)) /
+                   forecast_epochs(task, scale, replicas_each(best));
+    best.break_even = epoch / (worth * alone->epoch_cost / alone->busy_workers);
     best.epoch_budget = (alone->newton_first ? 0.8 : 1.5) * best.classes * newton / epoch;
     return best;
 }

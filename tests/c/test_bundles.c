@@ -41,6 +41,21 @@ static toy toy_of(int classes, uint64_t seed) {
     return toy_make((toy_recipe){seed, ROWS, 12, 0.4, .ones = seed % 2, .classes = classes});
 }
 
+/* On the hinge, the dual rule by itself is slow to prove a class that no feature tells. Here each
+ * class has two features that tell it, in most of its rows. */
+static toy marked_toy(int classes) {
+    enum { FEATURES = 8 };
+    float values[ROWS][FEATURES] = {0};
+    double labels[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        int told = (i + (i % 11 == 0)) % classes;
+        labels[i] = i % classes;
+        values[i][told % FEATURES] = 2 + sinf((float)i) / 4;
+        values[i][(told + 1 + told / FEATURES) % FEATURES] = 2;
+    }
+    return toy_from_dense(ROWS, FEATURES, values[0], labels);
+}
+
 /* Each class's last report must be a true proof of the weights that it got. */
 static void check_classes(const toy *made, const passel_options *options, passel_model *model,
                           double tolerance) {
@@ -66,16 +81,17 @@ static passel_report check_converges(const toy *made, int threads, passel_option
 }
 
 Test(bundles, every_class_is_proven_under_any_loss_weights_and_workers) {
-    static const int CLASSES[] = {7, 3, 13, 20, 5}, THREADS[] = {1, 2, 3, 8};
+    static const int CLASSES[] = {7, 3, 13, 9, 5}, THREADS[] = {1, 2, 3, 8};
     double weights[ROWS];
     for (int i = 0; i < ROWS; i++)
         weights[i] = i < 20 ? 1 : 0.7 * (i % 4);
     for (int seed = 0; seed < 12; seed++) {
-        toy made = toy_of(CLASSES[seed % 5] + 6 * (seed % 3 == LOSS_HINGE), seed);
+        int classes = CLASSES[seed % 5] + 11 * (seed % 3 != LOSS_LOGISTIC);
+        toy made = seed % 3 == LOSS_HINGE ? marked_toy(classes) : toy_of(classes, seed);
         passel_options options = watched(&(watcher){0});
         options.loss = LOSSES[seed % 3].name;
         options.c = seed < 6 ? 0.1 : 2;
-        options.tolerance = seed % 3 == LOSS_HINGE ? 1e-2 : 1e-6;
+        options.tolerance = seed % 3 == LOSS_HINGE ? 1e-3 : 1e-6;
         options.intercept = seed / 2 % 2;
         options.row_weights = seed % 5 < 2 ? weights : NULL;
         check_converges(&made, THREADS[seed % 4], options);
