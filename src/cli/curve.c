@@ -23,9 +23,35 @@ static void record(const passel_progress *progress, void *context) {
     log->steps[log->count++] = *progress;
 }
 
-/* Classes train one after another. A point of the curve is what a limit of that many epochs on
- * each would give, so a class that has finished stays at its last step. */
+static int by_class_and_epoch(const void *a, const void *b) {
+    const passel_progress *first = a, *second = b;
+    if (first->label != second->label)
+        return first->label > second->label ? 1 : -1;
+    return (first->epoch > second->epoch) - (first->epoch < second->epoch);
+}
+
+/* Classes that share their passes take turns to report. This puts each one's steps together, and
+ * the running totals in that order. */
+static void sort_by_class(const recording *log) {
+    passel_progress *steps = log->steps;
+    for (int64_t i = log->count - 1; i > 0; i--) {
+        steps[i].seconds -= steps[i - 1].seconds;
+        steps[i].passes -= steps[i - 1].passes;
+        steps[i].rounds -= steps[i - 1].rounds;
+    }
+    if (log->count > 0)
+        qsort(steps, (size_t)log->count, sizeof *steps, by_class_and_epoch);
+    for (int64_t i = 1; i < log->count; i++) {
+        steps[i].seconds += steps[i - 1].seconds;
+        steps[i].passes += steps[i - 1].passes;
+        steps[i].rounds += steps[i - 1].rounds;
+    }
+}
+
+/* A point of the curve is what a limit of that many epochs on each class would give, so a class
+ * that has finished stays at its last step. */
 static bool sum_classes(const recording *log, curve *sum) {
+    sort_by_class(log);
     int64_t longest = 1;
     for (int64_t i = 0; i < log->count; i++)
         longest = log->steps[i].epoch > longest ? log->steps[i].epoch : longest;

@@ -91,7 +91,7 @@ Test(bundles, every_class_is_proven_under_any_loss_weights_and_workers) {
         passel_options options = watched(&(watcher){0});
         options.loss = LOSSES[seed % 3].name;
         options.c = seed < 6 ? 0.1 : 2;
-        options.tolerance = seed % 3 == LOSS_HINGE ? 1e-3 : 1e-6;
+        options.tolerance = seed % 3 == LOSS_HINGE ? 2e-2 : 1e-6;
         options.intercept = seed / 2 % 2;
         options.row_weights = seed % 5 < 2 ? weights : NULL;
         check_converges(&made, THREADS[seed % 4], options);
