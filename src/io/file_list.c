@@ -11,7 +11,7 @@
 
 enum { STEP_BYTES = 64 << 10, MOST_BYTES = 256 << 20 };
 
-static const char BLANKS[] = " \t\r", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+static const char BLANKS[] = " \t", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 static passel_status read_text(const char *path, buffer *text, passel_error *error) {
     source input;
@@ -59,9 +59,13 @@ passel_status file_list_read(const char *path, file_list *list, passel_error *er
     snprintf(copy, sizeof copy, "%s", path);
     const char *folder = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) ? dirname(copy) : ".";
     int64_t number = 0;
-    for (char *rest = text.data; rest && !status;)
-        if (!add_line(list, folder, strsep(&rest, "\n"), ++number))
+    for (char *line = text.data, *next; !status && line && *line; line = next) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + (*end != 0) + !strncmp(end, "\r\n", 2);
+        *end = 0;
+        if (!add_line(list, folder, line, ++number))
             status = FAIL_NO_MEMORY(error);
+    }
     buffer_release(&text);
     if (!status && list->count == 0)
         return FAIL_AT(error, source_name(path), 1, "%s", "the list names no files");

@@ -224,9 +224,11 @@ static passel_status open_together(source *input, const char *path, rank_set *ra
         return source_open(input, path, error);
     passel_status own = open_divisible(input, path, error);
     passel_status status = ranks_share_failure(ranks, own, error);
+    if (own)
+        return status ? status : own;
     if (!status && ranks_differ(ranks, (uint64_t)input->size))
         status = refuse_to_divide(path, "has not the same size on every host", error);
-    if (status && !own)
+    if (status)
         source_close(input);
     return status;
 }

@@ -99,22 +99,22 @@ static void warn_of_idle_cores(const passel_transport *transport) {
                 cpus, CPU_COUNT(&launcher));
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait
 /* The ranks meet on MPI_COMM_WORLD, which no exchange uses. The lowest that failed reports. */
 static int end_together(const passel_transport *transport, int status, const passel_error *error) {
     int worst[2] = {error->status ? transport->rank_count - transport->rank : 0, status};
     MPI_Request meeting;
     MPI_Iallreduce(MPI_IN_PLACE, worst, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &meeting);
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait
     if (!mpi_wait_politely(&meeting, error->status ? SECONDS_TO_MEET : INFINITY))
         transport->abandon(transport->context, error->message);
     if (worst[0] == transport->rank_count - transport->rank)
         cli_report(error);
     /* A launcher may kill the other ranks as soon as one exits with a failure. */
     MPI_Ibarrier(MPI_COMM_WORLD, &meeting);
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker)
     mpi_wait_politely(&meeting, INFINITY);
     return worst[1];
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 int main(int argc, char **argv) {
     int provided = 0;
