@@ -20,7 +20,7 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     /* The estimate is exact but for features outside the working set. So a proof that has failed is
      * no reason to put off the next one. */
     outcome->gap = solver->gap_estimate <= solver->task->tolerance ? 0 : solver->gap_estimate;
-    outcome->stalled = steps_stalled(&run->watch, solver->task->loss, solver->objective,
+    outcome->stalled = steps_stalled(&run->watch, solver->task->loss, proximal_objective(solver),
                                      solver->gap_estimate, solver->rows_moving);
     return PASSEL_OK;
 }

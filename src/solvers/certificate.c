@@ -146,7 +146,15 @@ static tally judge_rows(void *context, span part) {
     return found;
 }
 
-enum { WEIGHT_SQUARES, RESIDUAL_SQUARES, WEIGHT_SIZES, SLACK, SUM_SQUARES, GREATEST_SUM };
+enum {
+    WEIGHT_SQUARES,
+    RESIDUAL_SQUARES,
+    WEIGHT_SIZES,
+    SLACK,
+    BARE_SLACK,
+    SUM_SQUARES,
+    GREATEST_SUM
+};
 
 static void judge_smooth_run(const judgement *job, span run, tally *found) {
     const double *weights = job->task->weights, *total = job->sweep->total, c = job->task->c;
@@ -162,18 +170,19 @@ static void judge_smooth_run(const judgement *job, span run, tally *found) {
 }
 
 /* With t the part of u that the L1 penalty r|w| can answer, a feature's gap is
- * r|w| - t w + ((1 - r) w - (u - t))^2 / (2 (1 - r)). Under pure L1 all of u must be such. */
+ * r|w| - t w + ((1 - r) w - (u - t))^2 / (2 (1 - r)). The bare slack is r|w| - u w. */
 static void judge_sparse_run(const judgement *job, span run, tally *found) {
     const double *weights = job->task->weights, *total = job->sweep->total, c = job->task->c;
-    double ratio = job->task->l1_ratio, reach = ratio < 1 ? ratio : INFINITY;
+    double ratio = job->task->l1_ratio;
     tally own = {0};
     for (int64_t j = run.begin; j < run.end; j++) {
-        double weight = weights[j], sum = c * total[j], answered = clamped(sum, -reach, reach);
+        double weight = weights[j], sum = c * total[j], answered = clamped(sum, -ratio, ratio);
         double residual = (1 - ratio) * weight - (sum - answered);
         own.sum[WEIGHT_SQUARES] += weight * weight;
         own.sum[RESIDUAL_SQUARES] += residual * residual;
         own.sum[WEIGHT_SIZES] += fabs(weight);
         own.sum[SLACK] += ratio * fabs(weight) - answered * weight;
+        own.sum[BARE_SLACK] += ratio * fabs(weight) - sum * weight;
         own.sum[SUM_SQUARES] += sum * sum;
         found->sum[GREATEST_SUM] = clamped(fabs(sum), found->sum[GREATEST_SUM], INFINITY);
     }
@@ -190,6 +199,31 @@ static tally judge_features(void *context, span part) {
     return found;
 }
 
+/* The features' gap once the duals are scaled so that no sum is beyond the L1 penalty's reach. */
+static double scaled_gap(const problem *task, const tally *found, double greatest, double error,
+                         double *scale) {
+    double ratio = task->l1_ratio, sizes = found->sum[WEIGHT_SIZES];
+    int64_t features = task->rows->column_count;
+    int64_t terms = min_of(features, 1024) + features / 1024 + task->workers->worker_count;
+    error += 4 * DBL_EPSILON * (greatest + ratio);
+    *scale = fmin(1, ratio / (greatest + error));
+    /* Pulls that overshoot make the slack negative, and win back part of what the scaling costs. */
+    double slack = found->sum[BARE_SLACK] + rounding_of(terms) * (greatest + ratio) * sizes;
+    return fmax(0, (1 - *scale) * ratio * sizes + *scale * (slack + error * sizes)) +
+           (1 - ratio) * found->sum[WEIGHT_SQUARES] / 2;
+}
+
+/* The root of the gap moves by at most the error of u over the root of 2 (1 - r). */
+static double unscaled_gap(const problem *task, const tally *found, double error) {
+    double ratio = task->l1_ratio;
+    if (ratio == 1)
+        return INFINITY;
+    double slack = fabs(found->sum[SLACK]) + rounding_of(2048) * ratio * found->sum[WEIGHT_SIZES];
+    error += 2 * DBL_EPSILON * (sqrt(found->sum[WEIGHT_SQUARES]) + sqrt(found->sum[SUM_SQUARES]));
+    double root = sqrt(found->sum[RESIDUAL_SQUARES] + 2 * (1 - ratio) * slack) + error;
+    return root * root / (2 * (1 - ratio));
+}
+
 /* Returns the penalty and the features' part of the gap, given a bound on the error of u. */
 static certificate judge_penalty(judgement *job, double error) {
     const problem *task = job->task;
@@ -200,17 +234,13 @@ static certificate judge_penalty(judgement *job, double error) {
         greatest = fmax(greatest, task->tallies[worker].sum[GREATEST_SUM]);
     job->weight_norm = sqrt(found.sum[WEIGHT_SQUARES]);
     double penalty = ratio * sizes + (1 - ratio) * found.sum[WEIGHT_SQUARES] / 2;
-    double slack = fabs(found.sum[SLACK]) + rounding_of(2048) * ratio * sizes;
-    if (ratio == 1) {
-        error += 2 * DBL_EPSILON * greatest;
-        job->scale = fmin(1, 1 / (greatest + error + 4 * DBL_EPSILON));
-        return (certificate){penalty,
-                             (1 - job->scale) * sizes + job->scale * (slack + error * sizes)};
-    }
-    /* The root of the gap moves by at most the error of u over the root of 2 (1 - r). */
-    error += 2 * DBL_EPSILON * (job->weight_norm + sqrt(found.sum[SUM_SQUARES]));
-    double root = sqrt(found.sum[RESIDUAL_SQUARES] + 2 * (1 - ratio) * slack) + error;
-    return (certificate){penalty, root * root / (2 * (1 - ratio))};
+    double scale = 1, unscaled = unscaled_gap(task, &found, error);
+    double scaled = ratio > 0 ? scaled_gap(task, &found, greatest, error, &scale) : INFINITY;
+    /* Either is a proof. Scaling costs the rows too, so it has to be clearly the better. */
+    if (ratio < 1 && !(scaled < unscaled / 2))
+        return (certificate){penalty, unscaled};
+    job->scale = scale;
+    return (certificate){penalty, scaled};
 }
 
 judgement certificate_open(sweeper *sweep) {

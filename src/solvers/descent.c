@@ -131,15 +131,8 @@ static tally choose_direction(descent *run) {
     return along;
 }
 
-/* Up to length 1 the penalty is below its chord, and beyond it rises by at most the kinks more. */
-bool descent_advance(descent *run, bool tidy) {
+static void multiply_direction(descent *run) {
     const step_model *model = run->model;
-    if (problem_must_stop(run->model->task))
-        return false;
-    tally along = choose_direction(run);
-    double chord = along.sum[CHORD];
-    if (!(chord < 0))
-        return false;
     step_model_answer(model, run->direction);
     working_set_sweep(model->set,
                       (sweep_job){.vector = run->direction,
@@ -149,19 +142,37 @@ bool descent_advance(descent *run, bool tidy) {
                       run->move);
     run->sweeps++;
     run->shape->uses++;
-    run->curvature = fmax(0, for_members(model->set, finish_bend, run).sum[0]);
-    double best = -chord / (run->curvature + 1e-300), length = best;
+    run->curvature = fmax(0, for_members(model->set, finish_bend, run).sum[0]) + 1e-300;
+}
+
+/* `best` is the stride that the last direction should have had. Far too short a one shows a
+ * direction that the sample took for flat. */
+static void adjust_length(descent *run, double best) {
+    double fitting = best * run->length;
+    if (fitting < 0.02 && metric_doubt(run->shape, request_of(run), 1 / fitting))
+        return;
+    run->length = fmin(4, run->length * sqrt(sqrt(clamped(1.1 * best, 0.01, 10))));
+}
+
+/* Up to a stride of 1 the penalty is below its chord, and beyond it rises by at most the kinks
+ * more. */
+bool descent_advance(descent *run, bool tidy) {
+    if (problem_must_stop(run->model->task))
+        return false;
+    tally along = choose_direction(run);
+    double chord = along.sum[CHORD];
+    if (!(chord < 0))
+        return false;
+    multiply_direction(run);
+    double best = -chord / run->curvature, length = best;
     if (best > 1)
-        length = clamped(best - along.sum[KINKS] / (run->curvature + 1e-300), 1, LONGEST_STRIDE);
-    if (along.sum[VANISHING] > 0 && tidy && best > 0.55)
+        length = clamped(best - along.sum[KINKS] / run->curvature, 1, LONGEST_STRIDE);
+    if (tidy && along.sum[VANISHING] > 0 && best > 0.55)
         length = 1;
-    for_members(model->set, take_stride, &(stride){run, length});
+    for_members(run->model->set, take_stride, &(stride){run, length});
     run->clean = length == 1 || along.sum[VANISHING] == 0;
     run->fall -= length * (chord + length * run->curvature / 2);
-    if (best * run->length < 0.02 &&
-        metric_doubt(run->shape, request_of(run), 1 / (best * run->length)))
-        return true;
-    run->length = fmin(4, run->length * sqrt(sqrt(clamped(best, 0.01, 10))));
+    adjust_length(run, best);
     return true;
 }
 

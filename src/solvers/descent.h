@@ -17,7 +17,7 @@ typedef struct {
     metric *shape;
     /* A mending descent starts from no weights, and with no ridge or damping: see descent_mend. */
     bool mends;
-    double penalty;
+    double penalty; /* of the L1 norm */
     const double *origin;
     double *step, *pull, *gradient;
     double *direction, *bend; /* the last direction, and the Hessian's product with it */
@@ -34,12 +34,12 @@ typedef struct {
 void descent_take_members(descent *run, metric *shape);
 /* Starts at the model's weights. */
 void descent_begin(descent *run);
-/* Starts on the least change of the duals that brings every pull of `solved` within the penalty's
- * reach. `step` is then to be added to the other's for the duals, but not for the weights. */
+/* Starts on the least change of the duals that brings every pull within `reach`. Its `step` moves
+ * the duals, and is not for the weights. */
 void descent_mend(descent *run, double reach);
-/* One sweep. Returns false if no descent is left. If `tidy`, prefers to end clean. */
+/* One sweep. Returns false if no descent, or no time, is left. If `tidy`, prefers to end clean. */
 bool descent_advance(descent *run, bool tidy);
-/* For the weights of `primal` and the pull of `dual`. If `damped`, as if the damping were part of
+/* If `damped`, as if the damping were part of
  * the losses, which tells how well the model has been solved. */
 member_gap descent_gap(const descent *run, bool damped);
 

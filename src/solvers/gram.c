@@ -115,8 +115,9 @@ static void plan_sample(gram_job *job) {
     job->dense = dense_cost < sparse_cost;
     double row_cost = fmin(dense_cost, sparse_cost) +
                       2 * (double)task->all_nonzeros / (double)task->all_rows + 20;
-    double wanted = fmin(fmax(request->cost * ranks_count(task->ranks) / row_cost, 4 * order),
-                         request->uncapped ? INFINITY : 20 * order + 1000);
+    double affordable = fmax(request->cost * ranks_count(task->ranks) / row_cost, 4 * order);
+    bool whole = request->wants_exact && affordable >= (double)task->all_rows;
+    double wanted = whole ? affordable : fmin(affordable, 20 * order + 1000);
     job->rate = wanted >= (double)task->all_rows ? INFINITY : wanted / request->total_weight;
 }
 

@@ -12,9 +12,8 @@ typedef struct {
     double total_weight;
     double cost; /* to spend, in nanoseconds of one core */
     uint64_t stream_name;
-    bool
-        uncapped; /* the sample is as large as the cost allows, and not just good enough for most */
-    bool exact;   /* set by gram_estimate: the sample had every row */
+    bool wants_exact; /* take every row if the cost allows, though a sample would do */
+    bool exact;       /* set by gram_estimate: the sample had every row */
 } gram_request;
 
 /* Adds the estimate of sum(row_weight x x') to the lower triangle of `matrix`, stored by columns.

@@ -26,14 +26,14 @@ passel_status mending_run(descent *run, double room, double penalty, standing *n
     int most_sweeps = 20 + run->sweeps;
     for_rows(task, confine_duals, model);
     step_model_update(model);
-    if (metric_update(run->shape, error))
+    if (metric_update(run->shape, false, error))
         return error->status;
     /* A small excess is left to scaling. Features that are nearly right then stay quite still, as
      * those of huge values need them to. */
-    descent_mend(run, task->l1_ratio * (1 + fmin(0.1, 0.3 * room / penalty)));
+    descent_mend(run, task->l1_ratio * (1 + fmin(0.1, 0.15 * room / penalty)));
     do
         now->members = descent_gap(run, false);
-    while (now->members.gap + run->fall > room && now->members.misfit + run->fall < 0.9 * room &&
+    while (now->members.gap + run->fall > room && now->members.misfit + run->fall < 0.8 * room &&
            run->sweeps < most_sweeps && descent_advance(run, false));
     step_model_multiply(model, run->step);
     now->rows = tangent_follow(task, model->row_curvature, 0);

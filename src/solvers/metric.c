@@ -5,7 +5,13 @@
 #include "solvers/gram.h"
 #include "solvers/ranking.h"
 
-enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40 };
+enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40, STALE_USES = 20, HARD_USES = 100 };
+/* The covariance, the matrix, its factor and a worker's copy. */
+enum { BYTES_AN_ENTRY = 4 * sizeof(double) };
+
+#define FIRST_DOUBT 1e-3
+#define LEAST_DOUBT 1e-12
+#define MOST_DOUBT 0.1
 
 static tally clear_slots(void *context, span part) {
     memset((int32_t *)context + part.begin, -1, span_size(part) * sizeof(int32_t));
@@ -13,7 +19,7 @@ static tally clear_slots(void *context, span part) {
 }
 
 void metric_start(metric *shape, step_model *model, arena *memory) {
-    *shape = (metric){.model = model, .doubt = 1e-3};
+    *shape = (metric){.model = model, .coupling = 1, .doubt = FIRST_DOUBT};
     shape->slot = ARENA_ARRAY(memory, int32_t, model->task->rows->column_count + 1);
     if (shape->slot)
         for_features(model->task, clear_slots, shape->slot);
@@ -37,7 +43,8 @@ static tally set_spreads(void *context, span part) {
     const metric *shape = context;
     const step_model *model = shape->model;
     for (int64_t k = part.begin; k < part.end; k++) {
-        double squares = model->task->c * shape->spread[k];
+        double squares = model->task->rows->value ? model->task->c * shape->spread[k]
+                                                  : model->mass * model->mean[k];
         double centred = squares - model->mass * model->mean[k] * model->mean[k];
         shape->spread[k] = clamped(centred, 1e-13 * squares, INFINITY);
         shape->inverse[k] = 1 / (shape->spread[k] + stiffness_of(model, k));
@@ -75,6 +82,19 @@ static void centre_sample(const metric *shape) {
                                  gram[a * size + order] / mass * (gram[b * size + order] / mass);
 }
 
+static double measure_coupling(const metric *shape) {
+    int64_t order = shape->block.order, size = order + 1;
+    const double *covariance = shape->covariance;
+    double sum = 0;
+    for (int64_t a = 0; a < order; a++)
+        for (int64_t b = a + 1; b < order; b++) {
+            double variances = covariance[a * size + a] * covariance[b * size + b];
+            sum +=
+                variances > 0 ? covariance[a * size + b] * covariance[a * size + b] / variances : 0;
+        }
+    return 2 * sum / (double)size;
+}
+
 static passel_status sample_block(metric *shape, double cost, passel_error *error) {
     const step_model *model = shape->model;
     int order = shape->block.order;
@@ -84,19 +104,42 @@ static passel_status sample_block(metric *shape, double cost, passel_error *erro
                             .row_weight = model->row_curvature,
                             .total_weight = model->mean[model->set->count] + 1e-200,
                             .cost = cost,
-                            .uncapped = true,
+                            .wants_exact = true,
                             .stream_name = ++shape->builds << 32};
     set_slots(shape, true);
     passel_status status = gram_estimate(&request, shape->covariance, error);
     set_slots(shape, false);
     centre_sample(shape);
+    shape->coupling = measure_coupling(shape);
     shape->exact = request.exact;
     return status;
 }
 
-static passel_status build_block(metric *shape, double cost, passel_error *error) {
+/* The block is given a tenth of the work that it serves, and more where the members are strongly
+ * correlated. In the unit of sweep_cost. */
+static double build_cost(const metric *shape) {
+    double sweeps = fmax(2, 0.1 * (shape->uses + shape->past_uses / 4));
+    return sweeps * clamped(0.6 * shape->coupling, 0.25, 4) *
+           working_set_sweep_cost(shape->model->set);
+}
+
+/* After a hard solve, a block that holds every weight is worth a stretch. */
+static int choose_order(const metric *shape, double cost) {
     const working_set *set = shape->model->set;
-    int order = (int)min_of(set->count, curvature_order_within(set->task, .5 * cost));
+    double order = curvature_order_within(set->task, cost / 2),
+           support = 1.1 * (double)shape->model->support;
+    if (shape->uses > HARD_USES && support < 3 * order)
+        order = fmax(order, support);
+    order = fmin(order, sqrt((double)problem_spare_bytes(set->task) / BYTES_AN_ENTRY));
+    return (int)fmin(order, (double)set->count);
+}
+
+static passel_status build_block(metric *shape, passel_error *error) {
+    const working_set *set = shape->model->set;
+    double cost = build_cost(shape);
+    int order = choose_order(shape, cost);
+    shape->past_uses += shape->uses;
+    shape->uses = 0;
     arena *memory = &shape->block_memory;
     arena_release(memory);
     dense_lasso_start(&shape->block, order, memory);
@@ -114,6 +157,7 @@ static void fill_block(metric *shape) {
     const step_model *model = shape->model;
     int64_t order = shape->block.order;
     double *matrix = shape->block.matrix, mass = model->task->c * model->mean[model->set->count];
+    double doubt = shape->exact && shape->uses == 0 ? LEAST_DOUBT : shape->doubt;
     for (int64_t a = 0; a < order; a++) {
         for (int64_t b = a; b < order; b++)
             matrix[a * order + b] = matrix[b * order + a] =
@@ -122,26 +166,21 @@ static void fill_block(metric *shape) {
         /* The sample can miss a rare feature's rows. */
         double sampled = fmax(0, matrix[a * order + a]), missed = shape->spread[k] - 2 * sampled;
         matrix[a * order + a] =
-            sampled + fmax(0, missed) +
-            (shape->exact && shape->uses == 0 ? 1e-12 : shape->doubt) * shape->spread[k] +
-            stiffness_of(model, k);
+            sampled + fmax(0, missed) + doubt * shape->spread[k] + stiffness_of(model, k);
         shape->inverse[k] = 0;
         shape->block_mean[a] = model->mean[k];
     }
 }
 
-passel_status metric_update(metric *shape, passel_error *error) {
+passel_status metric_update(metric *shape, bool may_sample, passel_error *error) {
     const step_model *model = shape->model;
-    working_set_sweep(model->set, (sweep_job){.weight = model->row_curvature, .squares = true},
-                      shape->spread);
+    if (model->task->rows->value)
+        working_set_sweep(model->set, (sweep_job){.weight = model->row_curvature, .squares = true},
+                          shape->spread);
     for_members(model->set, set_spreads, shape);
-    if (shape->uses >= 20 || !shape->member) {
-        if (build_block(shape, fmax(.1 * shape->uses, 2) * (working_set_sweep_cost(model->set)),
-                        error))
-            return error->status;
-        shape->uses = 0;
-    }
-    shape->doubt = fmax(1e-12, shape->doubt * 0.3);
+    if ((!shape->member || (may_sample && shape->uses >= STALE_USES)) && build_block(shape, error))
+        return error->status;
+    shape->doubt = fmax(LEAST_DOUBT, shape->doubt * 0.3);
     fill_block(shape);
     return PASSEL_OK;
 }
@@ -159,9 +198,9 @@ void metric_aim(metric *shape, proximal_request request) {
 }
 
 bool metric_doubt(metric *shape, proximal_request request, double excess) {
-    if (shape->doubt >= 0.1)
+    if (shape->doubt >= MOST_DOUBT)
         return false;
-    shape->doubt = fmin(0.1, fmax(shape->doubt, 1e-6) * excess);
+    shape->doubt = fmin(MOST_DOUBT, fmax(shape->doubt, 1e-6) * excess);
     fill_block(shape);
     metric_aim(shape, request);
     return true;
@@ -176,24 +215,24 @@ typedef struct {
     double *move;
 } trial;
 
-enum { DRIFT, GIVE, SIZE };
+enum { DRIFT, GIVE, FALL };
 
 static tally move_light_members(void *context, span part) {
     const trial *job = context;
     const double *mean = job->shape->model->mean, *inverse = job->shape->inverse;
     proximal_request at = job->request;
     double penalty = at.length * at.penalty, tension = job->tension;
-    double drift = 0, give = 0, size = 0, *move = job->move;
-#pragma omp simd reduction(+ : drift, give, size)
+    double drift = 0, give = 0, fall = 0, *move = job->move;
+#pragma omp simd reduction(+ : drift, give, fall)
     for (int64_t k = part.begin; k < part.end; k++) {
         double slope = at.length * at.gradient[k] + tension * mean[k];
         double point = at.origin[k] + at.step[k];
         move[k] = clamped(-point, -(slope + penalty) * inverse[k], (penalty - slope) * inverse[k]);
         drift += mean[k] * move[k];
         give += (move[k] != -point ? mean[k] : 0) * mean[k] * inverse[k];
-        size += move[k] * move[k] * job->shape->spread[k];
+        fall -= chord_of(at.penalty, point, move[k], at.gradient[k]);
     }
-    return (tally){{drift, give, size}};
+    return (tally){{drift, give, fall}};
 }
 
 static tally try_tension(trial *job, bool keep_face) {
@@ -207,7 +246,8 @@ static tally try_tension(trial *job, bool keep_face) {
     for (int place = 0; place < block->order; place++) {
         double move = job->move[shape->member[place]] = block->move[place];
         found.sum[DRIFT] += shape->block_mean[place] * move;
-        found.sum[SIZE] += move * move * shape->spread[shape->member[place]];
+        found.sum[FALL] -= chord_of(job->request.penalty, block->point[place], move,
+                                    job->request.gradient[shape->member[place]]);
     }
     return found;
 }
@@ -220,7 +260,7 @@ static void balance_tension(trial *job) {
     for (int round = 0; round < MOST_BALANCING_ROUNDS; round++) {
         tally found = try_tension(job, round == 0);
         double excess = found.sum[DRIFT] - job->tension / mass;
-        if (round > 0 && mass * excess * excess <= 1e-2 * found.sum[SIZE])
+        if (round > 0 && mass * excess * excess <= 0.01 * job->request.length * found.sum[FALL])
             return;
         if (round > 0)
             *(excess > 0 ? &low : &high) = job->tension;

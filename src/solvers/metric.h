@@ -17,10 +17,14 @@ typedef struct {
     uint32_t *member;   /* in each place of the block; NULL before it is built */
     double *covariance; /* per unit of mass */
     double *block_mean, *block_moves;
-    double doubt; /* the share of each variance that is added for what the sample missed */
-    bool exact;
+    /* The share of each variance that is added for what the sample missed. It dies away, because
+     * it slows the steps along collinear columns, until metric_doubt raises it. */
+    double doubt;
+    bool exact;      /* the sample had every row */
+    double coupling; /* the sum of a member's squared correlations in the block, on average */
+    int uses;        /* sweeps since the block was sampled; the caller counts them */
+    double past_uses;
     uint64_t builds;
-    int uses; /* sweeps since the block was sampled; the caller counts them */
     arena block_memory;
 } metric;
 
@@ -28,9 +32,9 @@ typedef struct {
 void metric_start(metric *shape, step_model *model, arena *memory);
 /* For the set's present members. Check its `member_memory.failed` afterwards. */
 void metric_take_members(metric *shape);
-/* Follows a new model. The block is sampled anew, at a cost of about `sweeps` sweeps of the set, if
- * that is above 0 or the members have changed. */
-passel_status metric_update(metric *shape, passel_error *error);
+/* Follows a new model. The block is sampled anew if the members have changed, or if `may_sample`
+ * and it has served for long. */
+passel_status metric_update(metric *shape, bool may_sample, passel_error *error);
 void metric_stop(metric *shape);
 
 /* The point is origin + step. */
@@ -41,8 +45,11 @@ typedef struct {
 
 /* Readies the metric for a run of requests that starts far from the last. */
 void metric_aim(metric *shape, proximal_request request);
+/* Trusts the block less, after a move on which the Hessian was `excess` times the metric. Returns
+ * false if it cannot. */
 bool metric_doubt(metric *shape, proximal_request request, double excess);
-/* The move that minimises gradient.move + move.metric.move / (2 length) + r |point + move|_1. */
+/* The move that minimises gradient.move + move.metric.move / (2 length) + penalty |point + move|_1.
+ */
 void metric_solve(metric *shape, proximal_request request, double *move);
 
 #endif

@@ -161,30 +161,39 @@ typedef struct {
     int64_t length;
 } entries;
 
-/* A group's places from one load: the loops are bound by their loads. */
-KERNEL_INLINE size_t place_at(entries row, int64_t group, int lane) {
+typedef struct {
+    size_t place[PACKED_GROUP];
+} group;
+
+/* From one load: the loops are bound by their loads. */
+KERNEL_INLINE group group_at(entries row, int64_t k) {
     uint64_t all;
-    memcpy(&all, row.place + group, sizeof all);
-    return (uint16_t)(all >> 16 * (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3 - lane : lane));
+    memcpy(&all, row.place + k, sizeof all);
+    size_t a = (uint16_t)all, b = (uint32_t)all >> 16, c = (uint16_t)(all >> 32), d = all >> 48;
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? (group){{d, c, b, a}} : (group){{a, b, c, d}};
 }
 
 /* In these loops the flags are constant at each call, so each case is compiled by itself. */
 KERNEL_INLINE double dot(entries row, const double *vector, bool ones) {
     double sums[PACKED_GROUP] = {0};
-    for (int64_t k = 0; k < row.length; k += PACKED_GROUP)
+    for (int64_t k = 0; k < row.length; k += PACKED_GROUP) {
+        group at = group_at(row, k);
 #pragma GCC unroll 4
         for (int lane = 0; lane < PACKED_GROUP; lane++)
-            sums[lane] += vector[place_at(row, k, lane)] * (ones ? 1 : (double)row.value[k + lane]);
+            sums[lane] += vector[at.place[lane]] * (ones ? 1 : (double)row.value[k + lane]);
+    }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
 KERNEL_INLINE void add(entries row, double scale, double *sum, bool ones, bool squares) {
-    for (int64_t k = 0; k < row.length; k += PACKED_GROUP)
+    for (int64_t k = 0; k < row.length; k += PACKED_GROUP) {
+        group at = group_at(row, k);
 #pragma GCC unroll 4
         for (int lane = 0; lane < PACKED_GROUP; lane++) {
             double value = ones ? 1 : (double)row.value[k + lane];
-            sum[place_at(row, k, lane)] += scale * (squares ? value * value : value);
+            sum[at.place[lane]] += scale * (squares ? value * value : value);
         }
+    }
 }
 
 typedef struct {
@@ -206,7 +215,6 @@ KERNEL_INLINE void sweep_rows(const packed_rows *packed, sweep_job job, int work
                        (int64_t)packed->rows[position].groups * PACKED_GROUP};
         used += row.length;
         double weight = job.weight ? job.weight[i] : 1;
-        weight += job.weight_shift ? job.weight_shift[i] : 0;
         if (weight == 0)
             continue;
         visits += row.length;

@@ -29,8 +29,8 @@ void packed_rows_start(packed_rows *packed, problem *task, int64_t bytes, arena 
 /* Copies the columns, and sets `fits` to whether there was room. */
 passel_status packed_rows_fill(packed_rows *packed, column_choice columns, bool *fits,
                                passel_error *error);
-/* As sweep_run, without compensation, on vectors over the columns. Rows that weigh nothing in the
- * objective count as empty. */
+/* As sweep_run, without compensation or shifts, on vectors over the columns. Rows that weigh
+ * nothing in the objective count as empty. */
 void packed_rows_sweep(packed_rows *packed, sweep_job job, double *total);
 
 #endif

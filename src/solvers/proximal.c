@@ -7,7 +7,11 @@
 #include "solvers/mending.h"
 #include "solvers/smoothing.h"
 
-enum { MOST_SWEEPS_A_STEP = 1000 };
+/* The next step renews the metric, so a hard model is better left to that. */
+enum { MOST_SWEEPS_A_STEP = 200 };
+
+/* A rough step ends when the proximal steps promise this share of what the first did. */
+#define ROUGH_SHARE 0.05
 
 static tally count_weights(void *context, span part) {
     const double *weights = context;
@@ -19,7 +23,7 @@ static tally count_weights(void *context, span part) {
 
 passel_status proximal_start(proximal *state, sweeper *sweep, bool warm, passel_error *error) {
     problem *task = sweep->task;
-    *state = (proximal){.task = task, .mend_below = 2};
+    *state = (proximal){.task = task, .path = {task->c, task->c}, .mend_below = 1.5};
     state->least_curvature = ARENA_ARRAY(&state->memory, float, task->rows->count);
     state->model =
         (step_model){.set = &state->set,
@@ -30,8 +34,9 @@ passel_status proximal_start(proximal *state, sweeper *sweep, bool warm, passel_
     if (state->memory.failed)
         return FAIL_NO_MEMORY(error);
     state->objective = tangent_start(task, warm);
+    state->penalty = warm ? problem_penalty(task) : 0;
     if (warm)
-        state->support = (int64_t)for_features(task, count_weights, task->weights).sum[0];
+        state->model.support = (int64_t)for_features(task, count_weights, task->weights).sum[0];
     return working_set_start(&state->set, sweep, error);
 }
 
@@ -45,25 +50,60 @@ static bool has_all_features(const proximal *state) {
     return state->set.count == state->task->rows->column_count;
 }
 
+double proximal_objective(const proximal *state) {
+    return state->penalty +
+           state->path.final_c / state->path.c * (state->objective - state->penalty);
+}
+
+static void enter_stage(proximal *state) {
+    double growth = state->path.c / state->task->c;
+    state->objective = state->penalty + growth * (state->objective - state->penalty);
+    state->task->c = state->path.c;
+    state->settled = has_all_features(state);
+}
+
+/* A member's pull is still on the move, by about the root of its curvature times its share of the
+ * last fall. It stays while that could make it a violator. */
+static tally favour_members(void *context, span part) {
+    const proximal *state = context;
+    const problem *task = state->task;
+    double *total = state->set.sweep->total, most = 0.99 * task->l1_ratio / task->c;
+    double share = 0.3 * state->last_fall / (double)(state->model.support + 1);
+    for (int64_t k = part.begin; k < part.end; k++) {
+        double *sum = &total[state->set.feature[k]], size = fabs(*sum);
+        *sum = fmax(size, fmin(most, size + sqrt(share * state->shape.spread[k]) / task->c));
+    }
+    return (tally){0};
+}
+
+static passel_status take_members(proximal *state, passel_error *error) {
+    step_model_take_members(&state->model);
+    metric_take_members(&state->shape);
+    descent_take_members(&state->solve, &state->shape);
+    return state->set.member_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
 /* Judges the features outside the set by the problem's duals, which takes a pass over all rows. */
 static passel_status review_set(proximal *state, passel_error *error) {
     problem *task = state->task;
     working_set *set = &state->set;
     bool stepped = state->steps > 0;
-    sweep_run(set->sweep,
-              (sweep_job){.weight = task->dual, .weight_shift = stepped ? task->dual_shift : NULL});
+    sweep_run(set->sweep, (sweep_job){.weight = task->dual,
+                                      .weight_shift = stepped ? task->dual_shift : NULL,
+                                      .sifted = true});
+    for_members(set, favour_members, state);
     set_review found;
-    if (working_set_review(set, state->support, &found, error))
+    if (working_set_review(set, state->model.support, &found, error))
         return error->status;
+    if (!stepped) {
+        stages_begin(&state->path, (double)set->count, (double)task->all_rows, found.greatest_pull);
+        enter_stage(state);
+    }
     bool near = stepped && state->last_fall < 0.01 * state->objective;
-    state->settled = has_all_features(state) || (near && found.violators <= state->support / 100);
+    state->settled =
+        has_all_features(state) || (near && found.violators <= state->model.support / 100);
     state->first_fall = state->spent = 0;
-    if (!found.changed)
-        return PASSEL_OK;
-    step_model_take_members(&state->model);
-    metric_take_members(&state->shape);
-    descent_take_members(&state->solve, &state->shape);
-    return set->member_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+    return found.changed ? take_members(state, error) : PASSEL_OK;
 }
 
 /* When the set has little more to give, or the work on it has cost as much as a review. A settled
@@ -84,8 +124,13 @@ static passel_status set_up_step(proximal *state, passel_error *error) {
     /* The last step's duals are nearer the optimum's than the new slopes are. */
     if (state->steps > 0 && review_is_due(state) && review_set(state, error))
         return error->status;
+    if (state->stage_solved) {
+        stages_advance(&state->path);
+        enter_stage(state);
+    }
     tangent rows = tangent_take(task, state->keeps_flat_rows ? 0 : state->objective,
                                 state->least_curvature, model->row_curvature);
+    stages_observe(&state->path, (double)model->support, rows.curved_rows);
     if (state->steps == 0 && review_set(state, error))
         return error->status;
     /* The certificate allows for the worst rounding, and sums are seldom near that. */
@@ -95,7 +140,11 @@ static passel_status set_up_step(proximal *state, passel_error *error) {
         return error->status;
     model->objective = state->objective;
     step_model_update(model);
-    return metric_update(&state->shape, error);
+    return metric_update(&state->shape, true, error);
+}
+
+static bool may_finish(const proximal *state) {
+    return state->settled && stages_done(&state->path);
 }
 
 static double allowed_gap(const problem *task, double objective) {
@@ -134,15 +183,19 @@ static void solve_model(proximal *state) {
         double share = solve->promise / first, left = state->objective - solve->fall;
         double allowed = allowed_gap(task, fmax(left, state->objective / 10));
         member_gap members = descent_gap(solve, true);
-        if (seen.sweeps == 0 && share > 0.02 && members.gap > allowed / 2)
+        double nearest = mending_applies(task)
+                             ? fmin(members.gap, members.slack / state->mend_below)
+                             : members.gap;
+        if (seen.sweeps == 0 && share > ROUGH_SHARE && nearest > allowed)
             continue;
-        if (!state->settled)
+        if (stages_want_more(&state->path, members.slack / state->objective) && share > 1e-3)
+            continue;
+        if (!may_finish(state))
             return;
         renew_outlook(state, allowed, &seen);
         if (!(seen.room > 0.3 * allowed))
             return;
-        done = members.gap < seen.room || share < 1e-20 ||
-               (mending_applies(task) && members.slack < state->mend_below * seen.room);
+        done = nearest < seen.room || share < 1e-20;
     }
 }
 
@@ -195,7 +248,7 @@ static void move_weights(proximal *state, double length) {
     tally moved = for_members(&state->set, move_members, &(weight_move){state, length});
     task->weights[task->rows->column_count] += length * state->solve.step[state->set.count];
     state->penalty = moved.sum[PENALTY];
-    state->support = (int64_t)moved.sum[SUPPORT];
+    state->model.support = (int64_t)moved.sum[SUPPORT];
 }
 
 /* `gain` is the step's fall over the model's, which damping alone would raise towards 2. */
@@ -231,7 +284,7 @@ static passel_status mend_if_near(proximal *state, standing *now, passel_error *
     double room = allowed_gap(task, state->objective) - now->rows.row_gaps;
     bool needed = now->members.gap > room || sqrt(now->rows.clipped) > 0.1 * task->tolerance;
     bool near = now->members.slack + now->rows.clipped_work < 1.5 * state->mend_below * room;
-    if (!(mending_applies(task) && state->settled && needed && near))
+    if (!(mending_applies(task) && may_finish(state) && needed && near))
         return PASSEL_OK;
     state->model.objective = state->objective;
     if (mending_run(&state->solve, room, state->penalty, now, error))
@@ -244,11 +297,13 @@ static passel_status mend_if_near(proximal *state, standing *now, passel_error *
     return PASSEL_OK;
 }
 
-passel_status proximal_step(proximal *state, passel_error *error) {
+static passel_status step_at_stage(proximal *state, passel_error *error) {
     if (set_up_step(state, error))
         return error->status;
     solve_model(state);
     standing now = take_step(state);
+    state->stage_solved = stages_may_advance(&state->path, now.rows.row_gaps / state->objective,
+                                             now.members.slack / state->objective);
     if (mend_if_near(state, &now, error))
         return error->status;
     /* The hinge's centres need not wait for duals that would survive scaling. */
@@ -256,6 +311,16 @@ passel_status proximal_step(proximal *state, passel_error *error) {
     double scaling = (now.members.gap - slack) / state->objective;
     state->gap_estimate =
         smoothing_review(state->task, now.rows.row_gaps, slack, &state->objective) + scaling;
+    if (!stages_done(&state->path))
+        state->gap_estimate = 1;
     state->steps++;
     return PASSEL_OK;
+}
+
+passel_status proximal_step(proximal *state, passel_error *error) {
+    problem *task = state->task;
+    task->c = state->path.c;
+    passel_status status = step_at_stage(state, error);
+    task->c = state->path.final_c;
+    return status;
 }

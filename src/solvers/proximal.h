@@ -3,6 +3,7 @@
 #define PASSEL_SOLVERS_PROXIMAL_H
 
 #include "solvers/descent.h"
+#include "solvers/stages.h"
 
 typedef struct {
     problem *task;
@@ -12,9 +13,12 @@ typedef struct {
     descent solve;
     float *least_curvature; /* of each row: see tangent_learn */
 
-    double objective, penalty, gap_estimate;
+    stages path;
+    bool stage_solved;
+    double objective, penalty; /* at the stage's C */
+    double gap_estimate;
     bool rows_moving;
-    int64_t steps, support;
+    int64_t steps;
     double mend_below; /* the slack at which mending is tried, over the gap that is allowed */
     bool keeps_flat_rows;
 
@@ -26,9 +30,10 @@ typedef struct {
 
 /* If `warm`, starts from the problem's weights and products. Call proximal_stop either way. */
 passel_status proximal_start(proximal *state, sweeper *sweep, bool warm, passel_error *error);
-/* Leaves better weights and a dual point in the problem, and sets `objective` and `gap_estimate`.
- */
+/* Leaves better weights and a dual point in the problem, and sets `gap_estimate`. */
 passel_status proximal_step(proximal *state, passel_error *error);
+/* Of the smooth losses, at the problem's own C. */
+double proximal_objective(const proximal *state);
 void proximal_stop(proximal *state);
 
 #endif

@@ -1,6 +1,6 @@
 /* A second-order model of the losses around the weights, on a working set. The intercept takes its
  * best value for any step, which centres the columns. The Hessian is
- *     C sum(row_curvature x x') + ridge + damping * norm. */
+ *     C sum(row_curvature x x') + ridge + damping. */
 #ifndef PASSEL_SOLVERS_STEP_MODEL_H
 #define PASSEL_SOLVERS_STEP_MODEL_H
 
@@ -11,7 +11,11 @@ typedef struct {
     problem *task;
     double *row_curvature;
     bool compensated; /* the sum for `pull` */
-    double caution, objective;
+    int64_t support;  /* the weights that are not 0 */
+    double objective;
+    /* A member with no curvature moves its rows' products by at most 1 over this. The damping that
+     * does so is in proportion to its violation, and vanishes at the optimum. */
+    double caution;
     double *zeros;
     double *weights;
     double *pull;  /* C times the sum of the rows by their duals, once the intercept has moved */

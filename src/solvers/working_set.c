@@ -5,7 +5,7 @@
 #include "solvers/ranking.h"
 
 /* Up to FEW_FEATURES are all taken, and never reviewed. */
-enum { FEW_FEATURES = 256, MOST_FIRST_MEMBERS = 4096, PARALLEL_MEMBERS = 1 << 14 };
+enum { FEW_FEATURES = 256, MOST_FIRST_MEMBERS = 2048, PARALLEL_MEMBERS = 2048 };
 enum { LEVEL_BITS = 4, LEVELS = 1024 };
 
 passel_status working_set_start(working_set *set, sweeper *sweep, passel_error *error) {
@@ -87,12 +87,15 @@ static picking pick_members(const working_set *set, int64_t most, uint32_t *pick
                         picked);
 }
 
-static int64_t count_violators(const working_set *set, const uint32_t *picked, int64_t count) {
-    double scale = pull_scale(set->task);
-    int64_t violators = 0;
-    for (int64_t k = 0; k < count; k++)
-        violators += !is_member(set, picked[k]) && scale * fabs(set->sweep->total[picked[k]]) > 1;
-    return violators;
+static set_review judge_picks(const working_set *set, const uint32_t *picked, int64_t count) {
+    set_review found = {0};
+    for (int64_t k = 0; k < count; k++) {
+        double pull = pull_scale(set->task) * fabs(set->sweep->total[picked[k]]);
+        found.violators += pull > 1 && !is_member(set, picked[k]);
+        found.greatest_pull = fmax(found.greatest_pull, pull);
+    }
+    found.changed = count >= 0 && (!set->feature || found.violators > 0 || count < set->count / 2);
+    return found;
 }
 
 static passel_status take_members(working_set *set, passel_error *error) {
@@ -121,9 +124,7 @@ passel_status working_set_review(working_set *set, int64_t support, set_review *
     arena memory = {0};
     uint32_t *picked = ARENA_ARRAY(&memory, uint32_t, most);
     int64_t count = picked ? pick_members(set, most, picked).count : -1;
-    found->violators = count_violators(set, picked, count);
-    found->changed =
-        count >= 0 && (!set->feature || found->violators > 0 || count < set->count / 2);
+    *found = judge_picks(set, picked, count);
     if (!found->changed) {
         arena_release(&memory);
         return count < 0 ? FAIL_NO_MEMORY(error) : PASSEL_OK;
