@@ -23,7 +23,7 @@ typedef struct {
     pthread_t handle;
     clockid_t cpu_clock;
     _Atomic int seat;
-    _Atomic double seen_cpu, helped_cpu; /* its CPU time at the last look, and the last trade */
+    _Atomic double helped_cpu; /* its CPU time when it was last given a core */
     /* A domain's first thread holds these for all of them. */
     _Atomic double next_look;
     atomic_flag trading;
@@ -132,12 +132,23 @@ static void trade_seats(crew *all, member *self, member *stalled) {
     move_to_seat(all, self);
 }
 
-/* Whether its CPU time has stood still since the last look. A thread that stays so after a trade
+static void relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+}
+
+/* A running thread's CPU time differs at every reading. One that has not run since its last trade
  * is blocked, and another core would not help it. */
 static bool is_stalled(member *other) {
     double cpu = clock_read(other->cpu_clock);
-    return atomic_exchange(&other->seen_cpu, cpu) == cpu &&
-           atomic_exchange(&other->helped_cpu, cpu) != cpu;
+    if (cpu == other->helped_cpu)
+        return false;
+    for (double until = clock_seconds() + LOOK_SECONDS; clock_read(other->cpu_clock) == cpu;
+         relax())
+        if (clock_seconds() >= until)
+            return atomic_exchange(&other->helped_cpu, cpu) != cpu;
+    return false;
 }
 
 static void help_a_stalled_mate(crew *all, member *self) {
@@ -156,12 +167,6 @@ static bool may_look(crew *all, const member *self, double now) {
     _Atomic double *next_look = &all->members[self->mates.begin].next_look;
     double due = *next_look;
     return now >= due && atomic_compare_exchange_strong(next_look, &due, now + LOOK_SECONDS);
-}
-
-static void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#endif
 }
 
 static void idle(crew *all, member *self, bell *signal, uint32_t heard, double until,

@@ -6,6 +6,7 @@
 
 #include <criterion/criterion.h>
 #include <omp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -70,7 +71,7 @@ static void hold(int signal) {
     (void)signal;
     held = true;
     while (!released)
-        usleep(1000);
+        poll(NULL, 0, 1);
 }
 
 static passel_status step_without(void *context, passel_error *error) {
