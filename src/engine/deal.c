@@ -145,7 +145,7 @@ bool deal_next(const dealer *deal, int worker, hand *dealt) {
     for (; dealt->turn < (deal->roaming && near > 0 ? all : near); dealt->turn++) {
         int64_t from = dealt->turn < near
                            ? open.begin + (worker - open.begin + dealt->turn) % near
-                           : (open.end + (worker + dealt->turn) % (all - near)) % all;
+                           : (open.end + (worker + dealt->turn) % max_of(1, all - near)) % all;
         if (take_hand(deal, from, deal->seating->posts[worker].agent, dealt))
             return true;
     }

@@ -42,16 +42,12 @@ static void start(replica_set *replicas, arena *memory) {
     replicas->place_count *= net->nodes;
 }
 
-static bool leads_agent(const replica_set *replicas, int worker) {
-    return worker == agent_of(replicas, worker)->workers.begin;
-}
-
 void neighbours_post(const replica_set *replicas, int worker, int64_t number) {
     const neighbours_state *state = replicas->state;
     int own = replicas->seating->posts[worker].agent;
     neighbour_post *sent = neighbours_post_of(state, own, number);
     gossip_post(replicas, worker, sent->weights);
-    if (leads_agent(replicas, worker))
+    if (gossip_holds_last(replicas, worker))
         sent->note = state->notes[own];
 }
 
@@ -94,11 +90,12 @@ static tally mix_notes(const neighbours_state *state, int own, int64_t number) {
 tally neighbours_gather(const mix_job *job, int worker, int64_t number) {
     neighbours_state *state = job->replicas->state;
     int own = job->replicas->seating->posts[worker].agent;
-    if (leads_agent(job->replicas, worker))
+    if (gossip_holds_last(job->replicas, worker)) {
         state->notes[own] = neighbours_copies_first(state, own) ? state->consensus.note
                                                                 : mix_notes(state, own, number);
-    if (worker == 0)
-        state->consensus.note = state->notes[own];
+        if (own == 0)
+            state->consensus.note = state->notes[own];
+    }
     return gossip_settle(job, worker,
                          (gossip_source){neighbours_post_of(state, own, number)->weights,
                                          mix_weights, &(received){state, number}});

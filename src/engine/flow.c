@@ -1,6 +1,7 @@
 #include "engine/flow.h"
 
 #include "base/clock.h"
+#include "engine/gossip.h"
 #include "engine/neighbours.h"
 #include "numa/bell.h"
 
@@ -155,7 +156,7 @@ static void work_on_rows(const flow *run, int worker, int64_t round, planned_epo
 static void post_round(const flow *run, int worker, int64_t round, const planned_epoch *epoch) {
     int own = run->seating->posts[worker].agent;
     span mates = run->seating->agents[own].workers;
-    if (worker == mates.begin && run->steps->note_rows)
+    if (run->steps->note_rows && gossip_holds_last(run->replicas, worker))
         for (int64_t mate = mates.begin; mate < mates.end; mate++)
             run->steps->note_rows(epoch->state, &run->workers[mate].last_rows, flow_note(run, own));
     deal_rewind(run->sharing->deal, worker);
@@ -170,7 +171,7 @@ static void gather_round(const flow *run, int worker, int64_t round, planned_epo
     if (!last)
         return;
     epoch->found[worker].weights = found;
-    if (worker == run->seating->agents[own].workers.begin)
+    if (gossip_holds_last(run->replicas, worker))
         run->steps->note_end(epoch->state, own, flow_note(run, own));
     epoch->finished_workers++;
 }

@@ -7,6 +7,11 @@ static span entries_of(const replica_set *replicas, int worker) {
                     agent_of(replicas, worker)->workers);
 }
 
+bool gossip_holds_last(const replica_set *replicas, int worker) {
+    span part = entries_of(replicas, worker);
+    return span_size(part) > 0 && part.end > all_features(replicas).end;
+}
+
 void gossip_post(const replica_set *replicas, int worker, float *sent) {
     span views = agent_of(replicas, worker)->replicas, part = entries_of(replicas, worker);
     for (int64_t first = part.begin; first < part.end; first += TILE) {

@@ -15,6 +15,8 @@ typedef struct {
     const void *context;
 } gossip_source;
 
+/* Whether the worker's part has the last entry. One worker of each agent does. */
+bool gossip_holds_last(const replica_set *replicas, int worker);
 void gossip_post(const replica_set *replicas, int worker, float *sent);
 /* Returns the tally of the job's step, which may be NULL. */
 tally gossip_settle(const mix_job *job, int worker, gossip_source source);

@@ -16,7 +16,8 @@ typedef struct {
     const network *net;
     int slots;
     neighbour_post *posts;
-    /* A few numbers of the rule's own, by agent. They are mixed as the weights are. */
+    /* A few numbers of the rule's own, by agent. They are mixed as the weights are, by the worker
+     * that holds the views' last entry. */
     tally *notes;
     /* In a large clique only the first agent mixes, and leaves this for the others to copy.
      * Otherwise it has no weights. */

@@ -193,10 +193,11 @@ Test(flow, sgd_and_dsm_near_the_optimum_with_a_true_gap) {
 
 Test(flow, delays_change_no_bit_of_the_model) {
     toy rows = toy_make((toy_recipe){4, 500, 20, 0.3});
-    for (int trial = 0; trial < 4; trial++) {
+    for (int trial = 0; trial < 8; trial++) {
         passel_options options = passel_default_options();
+        options.replicas = trial < 4 ? 9 : 4;
         options.method = trial % 2 ? "dsm" : "auto";
-        options.neighbours = GRAPHS[1 + trial / 2];
+        options.neighbours = GRAPHS[1 + trial / 2 % 2];
         options.deterministic = true;
         options.max_epochs = 20;
         passel_report quiet, delayed;

@@ -39,6 +39,9 @@ static const scenario SCENARIOS[] = {
     {"sgd", "cyclades", 1, WIDE, .no_intercept = true, .batch_rows = 16},
     {"sgd", "cyclades-hot", 2, WIDE, "sampled"},
     {"sgd", "mini-batch", 1, NARROW, .batch_rows = 100},
+    {"dual", "serial", WORKERS, NARROW, "neighbours"},
+    {"dual", "lock-free", 2, NARROW, "neighbours"},
+    {"sgd", "mini-batch", 2, NARROW, "neighbours", .batch_rows = 100},
     {"sgd", "round-robin", 1, NARROW},
 };
 
@@ -94,6 +97,9 @@ static passel_model *train(const passel_machine *machine, const char *path, scen
     options.c = 0.1;
     options.exchange = plan.exchange;
     options.intercept = !plan.no_intercept;
+    /* In a ring the agents get furthest apart. */
+    if (plan.exchange && !strcmp(plan.exchange, "neighbours"))
+        options.neighbours.kind = "ring";
     options.batch_rows = plan.batch_rows;
     options.tolerance = strcmp(plan.rule, "sgd") ? 1e-3 : 0.3;
     passel_model *model = NULL;
