@@ -45,7 +45,7 @@ class Simulator:
     def run(self, nodes: int, graph: str, degrees: Iterable[int], times: str, *more: object) -> Any:
         options = ["--nodes", nodes, "--graph", graph, "--degree", ",".join(map(str, degrees))]
         options += ["--times", times, "--iterations", self.iterations, "--json", *more]
-        command = [self.passel, "simulate", *map(str, options)]
+        command = [str(self.passel), "simulate", *map(str, options)]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
