@@ -57,7 +57,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Passel project")
-set(CPACK_PACKAGE_DESCRIPTION
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Logistic regression, linear SVMs and least squares with L1 and L2 penalties.\nEach fit ends with a proven bound on its distance from the optimum.")
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -83,8 +83,9 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
     options: Fields | None = None
 
     def _machine(self, matrix: Matrix) -> "_core.Machine":
-        xml = (self.options or {}).get("machine")
-        return machine_for(self.n_jobs, matrix.values.size, self.deterministic, xml)
+        options = self.options or {}
+        xml, replicas = options.get("machine"), options.get("replicas", 0)
+        return machine_for(self.n_jobs, matrix.values.size, self.deterministic, xml, replicas)
 
     def _seed(self) -> int:
         if self.random_state is None or isinstance(self.random_state, numbers.Integral):

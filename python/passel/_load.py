@@ -17,7 +17,10 @@ def _known(number: float, otherwise: float) -> float:
 
 def _estimator(about: Fields) -> Estimator:
     c, l1_ratio = _known(about["c"], 1), _known(about["l1_ratio"], 0)
-    shared: Fields = {"fit_intercept": about["intercept"], "tol": _known(about["tolerance"], 1e-4)}
+    shared: Fields = {
+        "fit_intercept": bool(about["intercept"]),
+        "tol": _known(about["tolerance"], 1e-4),
+    }
     if about["loss"] == "squared":
         alpha = 1 / (2 * c * _known(about["data_rows"], 1))
         if l1_ratio == 0:

@@ -18,7 +18,11 @@ def _open(workers: int, threads: int, affinity: frozenset[int]) -> tuple["_core.
 
 
 def machine_for(
-    n_jobs: int | None, work: int = NO_LIMIT, deterministic: bool = False, xml: Path | None = None
+    n_jobs: int | None,
+    work: int = NO_LIMIT,
+    deterministic: bool = False,
+    xml: Path | None = None,
+    replicas: int = 0,
 ) -> "_core.Machine":
     """The workers follow `n_jobs`. The threads that run them also obey the OpenMP limit."""
     if n_jobs == 0:
@@ -28,8 +32,8 @@ def machine_for(
     if xml is not None:
         return _core.open_machine(max(n_jobs or 0, 0), threads, encoded(xml))[0]
     if n_jobs is None and deterministic:
-        n_jobs = _core.DETERMINISTIC_WORKERS
+        n_jobs = replicas or _core.DETERMINISTIC_WORKERS
     if n_jobs is None or n_jobs < 0:
         cores = _open(0, NO_LIMIT, affinity)[1]
-        n_jobs = max(1, min(limit, cores + 1 + (n_jobs or -1)))
+        n_jobs = max(1, replicas, min(limit, cores + 1 + (n_jobs or -1)))
     return _open(n_jobs, threads, affinity)[0]

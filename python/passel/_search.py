@@ -36,13 +36,17 @@ def _splits(cv: Any, X: Any, labels: Labels, groups: ArrayLike | None) -> list[S
     return [(rows[train], rows[test]) for train, test in splits]
 
 
-def _rounds(splits: list[Split], rows: int, weights: Doubles | None) -> Iterator[Round]:
+def _rounds(splits: list[Split], labels: Doubles, weights: Doubles | None) -> Iterator[Round]:
     """One for K-fold splits. Any others, such as those of a time series, go one at a time."""
+    rows = len(labels)
+    # The library holds out no class that it cannot also train on.
+    learnable = [np.isin(labels[test], labels[train]) for train, test in splits]
     fold_of_row = np.full(rows, ALWAYS_TRAINS, np.int32)
     for fold, (_, test) in enumerate(splits):
         fold_of_row[test] = fold
     uses = (np.bincount(train, minlength=rows) for train, _ in splits)
-    if all(np.array_equal(used, fold_of_row != fold) for fold, used in enumerate(uses)):
+    is_partition = all(np.array_equal(used, fold_of_row != fold) for fold, used in enumerate(uses))
+    if is_partition and all(map(np.all, learnable)):
         yield Round(range(len(splits)), fold_of_row, weights)
         return
     for position, (train, test) in enumerate(splits):
@@ -51,7 +55,7 @@ def _rounds(splits: list[Split], rows: int, weights: Doubles | None) -> Iterator
             raise ValueError(f"split {position} of cv tests on rows that it trains on")
         fold_of_row = np.full(rows, ALWAYS_TRAINS, np.int32)
         fold_of_row[test] = 0
-        used[test] = 1
+        used[test] = learnable[position]
         yield Round([position], fold_of_row, used if weights is None else used * weights)
 
 
@@ -138,7 +142,7 @@ class LogisticRegressionCV(Probabilities):
         paths = Paths(self, X, labels, weights)
         paths.start(splits, len(self.l1_ratios_), len(self.Cs_))
         weighing = labels.weighing(self.class_weight)
-        for own in _rounds(splits, matrix.rows, weights):
+        for own in _rounds(splits, labels.numbers, weights):
             for ratio in range(len(self.l1_ratios_)):
                 self._walk(machine, data, weighing, own, ratio, paths)
         mean = self._choose(paths)

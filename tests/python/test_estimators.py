@@ -19,6 +19,10 @@ from passel import ElasticNet, Lasso, LinearSVC, LogisticRegression, LogisticReg
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 TIGHT = {"tol": 1e-10}
+needs_new_reference = pytest.mark.skipif(
+    "use_legacy_attributes" not in linear_model.LogisticRegressionCV().get_params(),
+    reason="the reference is written for scikit-learn 1.8, which needs Python 3.11",
+)
 
 
 def make_classes(classes=2, rows=400):
@@ -59,6 +63,7 @@ def test_scikit_learns_checks_pass(estimator):
     assert "check_sample_weight_equivalence_on_sparse_data" in passed
 
 
+@needs_new_reference
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
@@ -238,6 +243,7 @@ def test_a_text_pipeline_in_a_grid_search_survives_pickling():
     assert list(pickle.loads(pickle.dumps(search)).predict(["poor", "fine"])) == labels[1::-1]
 
 
+@needs_new_reference
 @pytest.mark.parametrize(
     "cv",
     [
@@ -279,6 +285,7 @@ def test_the_search_covers_l1_ratios_groups_and_many_classes():
     np.testing.assert_allclose(ours.coef_, plain.best_estimator_.coef_, atol=1e-3)
 
 
+@needs_new_reference
 def test_without_a_refit_the_folds_best_models_are_averaged():
     X, y = make_classes()
     shared = {"Cs": [0.001, 0.05, 3], "scoring": "neg_log_loss", "refit": False, "l1_ratios": [0.0]}
@@ -289,6 +296,21 @@ def test_without_a_refit_the_folds_best_models_are_averaged():
     np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=3e-4)
     np.testing.assert_allclose(ours.C_, theirs.C_)
     assert np.isnan(ours.gap_)
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_a_fold_may_lack_a_rare_class():
+    X, y = make_classes(3)
+    y[0] = -5
+    search = LogisticRegressionCV(Cs=[0.1], cv=3, **TIGHT).fit(X, y)
+    plain = model_selection.cross_validate(
+        LogisticRegression(C=0.1, **TIGHT), X, y, cv=3, return_estimator=True
+    )
+    assert list(search.scores_[0][:, 0]) == list(plain["test_score"])
+    lacking = [len(model.classes_) == 3 for model in plain["estimator"]]
+    assert list(~search.coefs_paths_[-5].any(axis=(1, 2))) == lacking != [False] * 3
+    expected = [model.coef_[-1] for model in plain["estimator"]]
+    np.testing.assert_allclose(search.coefs_paths_[2][:, 0, :-1], expected, atol=1e-4)
 
 
 def test_a_scorers_exception_ends_the_search():

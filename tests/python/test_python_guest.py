@@ -109,6 +109,7 @@ def test_n_jobs_and_threadpoolctl_and_affinity_set_the_workers():
     cores, affinity = workers(), os.sched_getaffinity(0)
     assert (workers(n_jobs=1), workers(n_jobs=3), workers(n_jobs=-1)) == (1, 3, cores)
     assert workers(n_jobs=-999) == 1
+    assert workers(options={"replicas": cores + 1}) == cores + 1
     with threadpool_limits(1):
         assert workers() == workers(n_jobs=-1) == 1
     os.sched_setaffinity(0, {min(affinity)})

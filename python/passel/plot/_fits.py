@@ -47,11 +47,11 @@ def _draw_weights(axes: Axes, search: LogisticRegressionCV, weights: Any, most: 
         vector, feature = divmod(int(place), largest.shape[1])
         owner = f" ({search.classes_[vector]})" if len(largest) > 1 else ""
         axes.plot(search.Cs_, weights[:, vector, feature], label=f"{names[feature]}{owner}")
-    # Handed over by hand, since matplotlib would skip a name that starts with "_".
+    # Filled in afterwards, since matplotlib skips a name that starts with "_".
     lines = list(axes.get_lines())[:MOST_LEGEND_ENTRIES]
-    legend = axes.legend(lines, [str(line.get_label()) for line in lines], fontsize="small")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    legend = axes.legend(lines, ["name"] * len(lines), fontsize="small")
+    for text, line in zip(legend.get_texts(), lines, strict=True):
+        text.set(text=line.get_label(), parse_math=False)
 
 
 def regularization_path(search: LogisticRegressionCV, most_weights: int = 10) -> Figure:
