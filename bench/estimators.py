@@ -10,6 +10,7 @@ example:
 
 import argparse
 import json
+import math
 import statistics
 import sys
 import tempfile
@@ -115,7 +116,7 @@ def race_scikit_learn(
         return [best.name, duration(best.seconds), f"{best.seconds / seconds:.1f}"]
     if any(result.status is Status.NOT_RUN for result in results):
         return ["not all ran", "", ""]
-    bound = min(result.seconds for result in results if result.status is Status.TOO_SLOW)
+    bound = min((r.seconds for r in results if r.status is Status.TOO_SLOW), default=math.inf)
     return ["none in time", f"> {duration(bound)}", f"> {bound / seconds:.1f}"]
 
 
