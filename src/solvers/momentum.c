@@ -126,11 +126,13 @@ void momentum_apply_strands(const momentum_step *steps, int width, int64_t count
                             float *restrict centre, tally *found) {
     float pull[MOMENTUM_PERIOD], next_pull[MOMENTUM_PERIOD], scale[MOMENTUM_PERIOD];
     float inertia[MOMENTUM_PERIOD], lag[MOMENTUM_PERIOD] = {0}, uphill[MOMENTUM_PERIOD] = {0};
-    for (int strand = 0; strand < width; strand++) {
-        move_factors by = factors_of(steps[strand]);
-        for (int k = strand; k < MOMENTUM_PERIOD; k += width)
-            pull[k] = by.pull, next_pull[k] = by.next_pull, scale[k] = by.scale,
-            inertia[k] = by.inertia;
+    move_factors by[MOMENTUM_PERIOD];
+    for (int k = 0; k < MOMENTUM_PERIOD; k++) {
+        by[k] = k < width ? factors_of(steps[k]) : by[k - width];
+        pull[k] = by[k].pull;
+        next_pull[k] = by[k].next_pull;
+        scale[k] = by[k].scale;
+        inertia[k] = by[k].inertia;
     }
     for (int64_t first = 0; first < count; first += MOMENTUM_PERIOD)
         for (int64_t k = 0, j = first; k < min_of(MOMENTUM_PERIOD, count - first); k++, j++) {

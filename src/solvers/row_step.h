@@ -37,10 +37,12 @@ static inline row_step quadratic_row_step(const loss_shape *shape, double dual, 
     double next = quadratic_dual_step(shape, dual, margin, stiffness);
     /* A small dual meets the end of its box after a small change, so it is no stiffer than a
      * logistic row of that dual. */
-    double curvature = clamped(shape->least_dual == 0 ? (next > dual ? next : dual) : 2, 0, 2);
+    double curvature = clamped((next > dual ? next : dual) - shape->least_dual, 0, 2);
     double settled_loss = next == shape->most_dual ? loss : shape->softness * next * next / 2;
-    bool pressed = !dual_is_free(shape, next) && next == dual;
-    return (row_step){next, gap, settled_loss, pressed ? 0 : curvature};
+    /* As a number, so that a loop over a bundle's strands has no branch. */
+    double slack =
+        fabs(next - dual) + clamped(shape->most_dual - next, 0, next - shape->least_dual);
+    return (row_step){next, gap, settled_loss, slack > 0 ? curvature : 0};
 }
 
 /* The logit to start a dual from. */

@@ -142,7 +142,9 @@ KERNEL_INLINE void logistic_steps(int width, const float *logit, strand_steps *t
 }
 
 KERNEL_INLINE void quadratic_steps(int width, loss_shape shape, strand_steps *to) {
-    EACH_STRAND {
+    /* GCC vectorises a loop that holds a struct only without the pragma. */
+#pragma GCC unroll 1
+    for (int strand = 0; strand < width; strand++) {
         row_step step =
             quadratic_row_step(&shape, to->from[strand], to->margin[strand], to->stiffness[strand]);
         to->dual[strand] = (float)step.dual;
