@@ -1,5 +1,6 @@
 /* From a caller's matrix to the very rows that the reader makes of the same data. */
 #include "api/matrix_narrow.h"
+#include "base/numbers.h"
 #include "io/data.h"
 #include "io/renumber.h"
 #include "numa/machine.h"
@@ -38,6 +39,9 @@ static passel_status copy_labels(const double *labels, int64_t rows, passel_data
     if (!copy)
         return FAIL_NO_MEMORY(error);
     for (int64_t i = 0; i < rows; i++) {
+        if (isfinite(labels[i]) && !is_label(labels[i]))
+            return FAIL(error, PASSEL_BAD_DATA,
+                        "the label of row %lld is too large: the limit is 3.4e38", (long long)i);
         if (!isfinite(labels[i]))
             return FAIL(error, PASSEL_BAD_DATA, "the label of row %lld is %s", (long long)i,
                         isnan(labels[i]) ? "NaN" : "infinity");

@@ -1,6 +1,8 @@
 #ifndef PASSEL_BASE_NUMBERS_H
 #define PASSEL_BASE_NUMBERS_H
 
+#include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -17,6 +19,11 @@ static inline int64_t max_of(int64_t a, int64_t b) {
 static inline int compare_doubles(const void *a, const void *b) {
     double first = *(const double *)a, second = *(const double *)b;
     return (first > second) - (first < second);
+}
+
+/* Labels are float64, in the range of float32: squared errors and their bounds then stay finite. */
+static inline bool is_label(double number) {
+    return isfinite((float)number);
 }
 
 /* Where `value` is among `count` ascending ones, or -1. */

@@ -72,7 +72,10 @@ static const char *encoding_fault(token line) {
 static const char *label_fault(token row, token word) {
     double value = 0;
     bool has_features = token_find(row, ':');
-    if (is_number(word, &value))
+    bool numeric = is_number(word, &value);
+    if (numeric && isfinite(value))
+        return "the label is too large: the limit is 3.4e38";
+    if (numeric)
         return isnan(value) ? "the label is nan" : "the label is infinite";
     if (!has_features && has_any(row, ",;"))
         return "this looks like CSV, but " ROW_FORM;

@@ -63,7 +63,7 @@ static passel_status read_header(source *input, model_header *header, passel_err
     const int64_t common = (int64_t)model_header_size(1);
     int64_t size = source_read(input, (char *)header, common);
     if (memcmp(header->magic, MODEL_MAGIC, sizeof header->magic) != 0)
-        return refuse(input, "not a Passel model", error);
+        return refuse(input, "not a Passel model, nor one of LIBLINEAR's", error);
     if (header->version > MODEL_VERSION)
         return FAIL(error, PASSEL_BAD_DATA,
                     "%s: the model has format version %u, but this Passel reads up to version %d",

@@ -1,6 +1,7 @@
 /* The grammar of LIBSVM text. It only finds where a line goes wrong; diagnose.c says why. */
 #include "io/parse.h"
 
+#include "base/numbers.h"
 #include "io/decimal.h"
 #include "io/diagnose.h"
 #include "io/quick_feature.h"
@@ -28,7 +29,7 @@ static bool parse_label(token word, double *label) {
     if (!decimal_to_double(word.begin, word.end, label))
         return false;
     *label += 0.0; /* -0 is the class 0 */
-    return isfinite(*label);
+    return is_label(*label);
 }
 
 static bool parse_feature(token word, batch_entry *entry) {

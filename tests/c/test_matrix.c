@@ -200,6 +200,17 @@ static void expect_refusal(passel_matrix matrix, const char *words, bool also_in
     passel_machine_free(machine);
 }
 
+Test(matrix, a_label_whose_square_would_overflow_is_refused) {
+    passel_machine *machine = open_workers(2);
+    passel_matrix matrix = two_rows(STARTS, COLUMNS, VALUES);
+    passel_data *data = NULL;
+    passel_error error;
+    cr_expect_eq(passel_data_from_matrix(machine, &matrix, (double[]){3e38, -1e300}, &data, &error),
+                 PASSEL_BAD_DATA);
+    cr_expect(strstr(error.message, "label of row 1 is too large"), "%s", error.message);
+    passel_machine_free(machine);
+}
+
 Test(matrix, bad_entries_are_refused) {
     expect_refusal(two_rows(STARTS, COLUMNS, (double[]){1, NAN, 1}), "NaN at row 0, column 3",
                    true);

@@ -139,6 +139,7 @@ Test(cases, more_faults) {
         {"\"y\",\"x\"", "CSV"},
         {"spam 1:1", "label is not a number"},
         {"1e999 1:1", "label is infinite"},
+        {"-1e300 1:1", "label is too large"},
         {"1 age:3", "index is not a number"},
         {"1 :3", "missing index"},
         {"1 1e3:3", "plain digits"},

@@ -186,7 +186,8 @@ def test_wrong_usage_touches_nothing(passel, clean, arguments):
 
 def test_swapped_operands_are_named(passel, clean):
     result = passel("predict", "rows", "model")
-    assert (result.returncode, result.stderr) == (1, "rows: not a Passel model\n")
+    assert result.returncode == 1
+    assert result.stderr == "rows: not a Passel model, nor one of LIBLINEAR's\n"
 
 
 def test_a_stored_model_exports_to_stdout_or_a_file(passel):
