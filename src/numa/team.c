@@ -174,10 +174,19 @@ void team_run(const team *workers, team_task *task, void *context) {
                           cpu_seconds()};
 }
 
+/* No region ends here to lift the limit that keeps OpenBLAS serial. */
+static passel_status run_in_place(team_body *body, void *context, passel_error *error) {
+    int limit = omp_get_max_threads();
+    omp_set_num_threads(1);
+    passel_status status = body(context, error);
+    omp_set_num_threads(limit);
+    return status;
+}
+
 passel_status team_keep(const team *workers, team_body *body, void *context, passel_error *error) {
     struct team_binding *binding = workers->binding;
     if (binding->kept || workers->thread_count == 1)
-        return body(context, error);
+        return run_in_place(body, context, error);
     passel_status status = PASSEL_OK;
     crew_call(binding->crew);
 #pragma omp parallel num_threads(workers->thread_count)

@@ -119,6 +119,25 @@ Test(team, openblas_starts_no_threads_on_a_team_of_one) {
     passel_machine_free(machine);
 }
 
+static passel_status multiply_between_steps(void *context, passel_error *error) {
+    (void)error;
+    multiply(context, 0);
+    return PASSEL_OK;
+}
+
+Test(team, openblas_starts_no_threads_between_the_steps_of_a_team_of_one) {
+    passel_machine *machine = machine_here(1);
+    team workers;
+    passel_error error;
+    int before = count_threads(), limit = omp_get_max_threads();
+    cr_assert_eq(team_start(&workers, machine, &error), PASSEL_OK);
+    cr_assert_eq(team_keep(&workers, multiply_between_steps, NULL, &error), PASSEL_OK);
+    team_stop(&workers);
+    cr_assert_eq(count_threads(), before);
+    cr_assert_eq(omp_get_max_threads(), limit);
+    passel_machine_free(machine);
+}
+
 Test(team, works_on_both_sides_of_a_fork) {
     passel_machine *machine = machine_here(4);
     run_once(machine, visit);
