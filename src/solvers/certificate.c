@@ -209,8 +209,9 @@ static double scaled_gap(const problem *task, const tally *found, double greates
     *scale = fmin(1, ratio / (greatest + error));
     /* Pulls that overshoot make the slack negative, and win back part of what the scaling costs. */
     double slack = found->sum[BARE_SLACK] + rounding_of(terms) * (greatest + ratio) * sizes;
-    return fmax(0, (1 - *scale) * ratio * sizes + *scale * (slack + error * sizes)) +
-           (1 - ratio) * found->sum[WEIGHT_SQUARES] / 2;
+    double gap = (1 - *scale) * ratio * sizes + *scale * (slack + error * sizes);
+    /* Not fmax, which would turn a NaN from the duals into a gap of 0. */
+    return (gap < 0 ? 0 : gap) + (1 - ratio) * found->sum[WEIGHT_SQUARES] / 2;
 }
 
 /* The root of the gap moves by at most the error of u over the root of 2 (1 - r). */

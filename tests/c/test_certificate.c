@@ -90,3 +90,15 @@ Test(certificate, is_not_fooled_by_one_huge_value) {
     toy_bench_close(&bench);
     toy_free(&made);
 }
+
+/* The penalty is nearly all of this objective, and weights of 0 have none. */
+Test(certificate, duals_that_are_not_numbers_prove_nothing_under_l1) {
+    toy made = toy_make((toy_recipe){9, 50, 3, 0.5});
+    toy_bench bench;
+    toy_bench_open(&bench, &made, (toy_goal){1e-6, false, 1}, NULL, 1);
+    bench.task.l1_ratio = 1;
+    bench.weights[0] = 1;
+    cr_assert(certificate_gap(certify_by(&bench, (double[4]){NAN, NAN, NAN, NAN}, 0)) > 0.999);
+    toy_bench_close(&bench);
+    toy_free(&made);
+}
