@@ -38,13 +38,13 @@ static void settle_sum(void *context, int worker) {
     const mix_job *job = context;
     const replica_set *replicas = job->replicas;
     float *restrict agreed = replicas->state;
-    float *mean = replicas->view[0], divisor = (float)plan_all_replicas(replicas->seating);
+    float *mean = replicas->view[0], share = 1 / (float)plan_all_replicas(replicas->seating);
     span own = features_for(replicas, worker);
     tally found = {0};
     for (int64_t first = own.begin; first < own.end; first += TILE) {
         int64_t end = min_of(first + TILE, own.end);
         for (int64_t j = first; j < end; j++)
-            mean[j] = mean[j] / divisor + (agreed ? agreed[j] : 0);
+            mean[j] = mean[j] * share + (agreed ? agreed[j] : 0);
         job->step(job->context, (span){first, end}, mean + first, &found);
         for (int k = 1; k < replicas->seating->replica_count; k++)
             memcpy(replicas->view[k] + first, mean + first, (end - first) * sizeof *mean);

@@ -141,6 +141,7 @@ def test_the_written_model_has_the_reported_objective(passel, matches_one_proces
         ("--l1-ratio 1 --tol 1e-8", "--all-reduce psr"),
         ("--l1-ratio 0.5 --loss squared", "--threads 2"),
         ("--rule dual --tol 1e-6", "--exchange neighbours --graph ring --degree 1 --threads 2"),
+        ("--rule dual", "--exchange groups"),
         ("--tol 1e-2", "--method dsm"),
         ("--tol 1e-2", "--method lms"),
         ("--tol 1e-2", "--method cyclades-hot --threads 2"),
