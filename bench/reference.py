@@ -80,10 +80,14 @@ def no_reference(problem: Problem) -> BenchError:
     return BenchError(f"{problem.data.name}: no reference solve converged")
 
 
-def hessian_of(problem: Problem, curvatures: Vector) -> "LinearOperator[np.float64]":
+def newton_step(problem: Problem, curvatures: Vector, gradient: Vector, residual: float) -> Vector:
+    """By conjugate gradients, with the diagonal as the preconditioner."""
     x = problem.data.x
     shape = x.shape[1], x.shape[1]
-    return LinearOperator(shape, lambda v: v + x.T @ (curvatures * (x @ v)), dtype=np.float64)
+    diagonal = 1 + x.power(2).T @ curvatures
+    hessian = LinearOperator(shape, lambda v: v + x.T @ (curvatures * (x @ v)), dtype=np.float64)
+    scaling = LinearOperator(shape, lambda v: v / diagonal, dtype=np.float64)
+    return np.asarray(cg(hessian, gradient, atol=residual, M=scaling)[0], dtype=np.float64)
 
 
 def polished(problem: Problem, part: Part, start: Weights) -> float:
@@ -95,8 +99,7 @@ def polished(problem: Problem, part: Part, start: Weights) -> float:
         allowed = math.sqrt(2 * EXACTNESS * problem.task.target * objective)
         if np.linalg.norm(gradient) <= allowed:
             return objective
-        hessian = hessian_of(problem, part.c * wrong * (1 - wrong))
-        step = cg(hessian, gradient, atol=0.8 * allowed)[0]
+        step = newton_step(problem, part.c * wrong * (1 - wrong), gradient, 0.8 * allowed)
         while problem.objective(part, Weights(w - step)) > objective:
             step /= 2
         w = w - step
