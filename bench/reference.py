@@ -84,7 +84,7 @@ def newton_step(problem: Problem, curvatures: Vector, gradient: Vector, residual
     """By conjugate gradients, with the diagonal as the preconditioner."""
     x = problem.data.x
     shape = x.shape[1], x.shape[1]
-    diagonal = 1 + x.power(2).T @ curvatures
+    diagonal = 1 + np.asarray(x.power(2).T @ curvatures, dtype=np.float64)
     hessian = LinearOperator(shape, lambda v: v + x.T @ (curvatures * (x @ v)), dtype=np.float64)
     scaling = LinearOperator(shape, lambda v: v / diagonal, dtype=np.float64)
     return np.asarray(cg(hessian, gradient, atol=residual, M=scaling)[0], dtype=np.float64)
