@@ -19,18 +19,23 @@ static tally confine_duals(void *context, span part) {
     return (tally){0};
 }
 
-passel_status mending_run(descent *run, double room, double penalty, standing *now,
-                          passel_error *error) {
+/* A small excess is left to scaling, at the costs in descent_gap. Features that are nearly right
+ * then stay quite still, as those of huge values need them to. */
+static double tolerated_excess(const step_model *model, double room, double penalty) {
+    double share = 0.15 * room / model->objective;
+    return model->task->loss == LOSS_HINGE ? share : fmin(0.15 * room / penalty, sqrt(share / 2));
+}
+
+static passel_status mend_once(descent *run, double room, double penalty, standing *now,
+                               passel_error *error) {
     step_model *model = run->model;
     problem *task = model->task;
     int most_sweeps = 20 + run->sweeps;
     for_rows(task, confine_duals, model);
-    step_model_update(model);
+    step_model_update(model, false);
     if (metric_update(run->shape, false, error))
         return error->status;
-    /* A small excess is left to scaling. Features that are nearly right then stay quite still, as
-     * those of huge values need them to. */
-    descent_mend(run, task->l1_ratio * (1 + fmin(0.1, 0.15 * room / penalty)));
+    descent_mend(run, task->l1_ratio * (1 + tolerated_excess(model, room, penalty)));
     do
         now->members = descent_gap(run, false);
     while (now->members.gap + run->fall > room && now->members.misfit + run->fall < 0.8 * room &&
@@ -38,4 +43,13 @@ passel_status mending_run(descent *run, double room, double penalty, standing *n
     step_model_multiply(model, run->step);
     now->rows = tangent_follow(task, model->row_curvature, 0);
     return PASSEL_OK;
+}
+
+passel_status mending_run(descent *run, double room, double penalty, standing *now,
+                          passel_error *error) {
+    if (mend_once(run, room, penalty, now, error))
+        return error->status;
+    /* Huge values magnify the first round's own rounding, which a second round takes out. */
+    bool refine = run->model->compensated && now->members.gap < room;
+    return refine ? mend_once(run, room, penalty, now, error) : PASSEL_OK;
 }

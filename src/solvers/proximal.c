@@ -96,7 +96,7 @@ static passel_status review_set(proximal *state, passel_error *error) {
     if (working_set_review(set, state->model.support, &found, error))
         return error->status;
     if (!stepped) {
-        stages_begin(&state->path, (double)set->count, (double)task->all_rows, found.greatest_pull);
+        stages_begin(&state->path, (double)set->count, (double)task->all_rows, found.typical_pull);
         enter_stage(state);
     }
     bool near = stepped && state->last_fall < 0.01 * state->objective;
@@ -139,7 +139,7 @@ static passel_status set_up_step(proximal *state, passel_error *error) {
     if (model->compensated && sweep_allow_compensated(state->set.sweep, error))
         return error->status;
     model->objective = state->objective;
-    step_model_update(model);
+    step_model_update(model, true);
     return metric_update(&state->shape, true, error);
 }
 
@@ -292,7 +292,7 @@ static passel_status mend_if_near(proximal *state, standing *now, passel_error *
     if (now->members.gap > room) {
         state->mend_below /= 2;
         /* Rows without curvature cannot be mended, and many of them can add up to a violation. */
-        state->keeps_flat_rows = true;
+        state->keeps_flat_rows |= now->members.gap > 100 * room;
     }
     return PASSEL_OK;
 }

@@ -8,6 +8,7 @@
 
 typedef struct {
     double final_c, c;
+    bool wide;    /* the members are many for the rows */
     bool crowded; /* the weights are many for the rows that have curvature */
 } stages;
 
@@ -15,14 +16,15 @@ static inline bool stages_done(const stages *path) {
     return path->c == path->final_c;
 }
 
-/* `greatest_pull` is over the penalty, at the final C. */
-static inline void stages_begin(stages *path, double members, double rows, double greatest_pull) {
-    double wanted_pull = members > 0.1 * rows ? 8 : 1e4;
-    path->c = path->final_c * fmin(1, wanted_pull / greatest_pull);
+/* `pull` is a typical member's, over the penalty, at the final C. */
+static inline void stages_begin(stages *path, double members, double rows, double pull) {
+    path->wide = members > 0.5 * rows;
+    if (members > 0.1 * rows)
+        path->c = path->final_c * fmin(1, (path->wide ? 0.7 : 2.5) / pull);
 }
 
 static inline void stages_observe(stages *path, double support, double curved_rows) {
-    path->crowded = support > 0.25 * curved_rows;
+    path->crowded = path->wide || support > 0.25 * curved_rows;
 }
 
 /* The parts of the gap are over the objective. */

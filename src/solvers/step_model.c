@@ -50,7 +50,7 @@ static tally centre_members(void *context, span part) {
     return (tally){0};
 }
 
-void step_model_update(step_model *model) {
+void step_model_update(step_model *model, bool damps_intercept) {
     const problem *task = model->task;
     int64_t count = model->set->count;
     working_set_sweep(model->set,
@@ -58,7 +58,8 @@ void step_model_update(step_model *model) {
                       model->pull);
     working_set_sweep(model->set, (sweep_job){.weight = model->row_curvature}, model->mean);
     double imbalance = task->intercept ? model->pull[count] : 0;
-    model->mass = task->c * (model->mean[count] + model->caution * fabs(imbalance)) + 1e-200;
+    double damping = damps_intercept ? model->caution * fabs(imbalance) : 0;
+    model->mass = task->c * (model->mean[count] + damping) + 1e-200;
     model->intercept_step = task->c * imbalance / model->mass;
     for_members(model->set, centre_members, model);
 }

@@ -29,7 +29,7 @@ typedef struct {
 /* For the set's present members. Check its `member_memory.failed` afterwards. */
 void step_model_take_members(step_model *model);
 /* From the problem's duals, and `row_curvature`. */
-void step_model_update(step_model *model);
+void step_model_update(step_model *model, bool damps_intercept);
 /* Sets the intercept's entry to its answer to the rest of `step`. */
 void step_model_answer(const step_model *model, double *step);
 /* Completes the step with the intercept's, and leaves each row's product with it in the problem's

@@ -71,6 +71,11 @@ static int level_of(double pull) {
     return (int)max_of(0, min_of(level, LEVELS - 2));
 }
 
+static double pull_at(int level) {
+    int steps = 1 << LEVEL_BITS, above = (int)max_of(0, level - 1);
+    return ldexp(steps + above % steps, above / steps - LEVEL_BITS - 1);
+}
+
 static void levels_of(const void *context, span features, int *levels) {
     const working_set *set = context;
     const double *weights = set->task->weights, *total = set->sweep->total;
@@ -89,11 +94,13 @@ static picking pick_members(const working_set *set, int64_t most, uint32_t *pick
 
 static set_review judge_picks(const working_set *set, const uint32_t *picked, int64_t count) {
     set_review found = {0};
+    int64_t levels = 0;
     for (int64_t k = 0; k < count; k++) {
         double pull = pull_scale(set->task) * fabs(set->sweep->total[picked[k]]);
         found.violators += pull > 1 && !is_member(set, picked[k]);
-        found.greatest_pull = fmax(found.greatest_pull, pull);
+        levels += level_of(pull);
     }
+    found.typical_pull = pull_at((int)(levels / max_of(1, count)));
     found.changed = count >= 0 && (!set->feature || found.violators > 0 || count < set->count / 2);
     return found;
 }
@@ -114,13 +121,19 @@ static passel_status take_members(working_set *set, passel_error *error) {
     return set->member_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
-passel_status working_set_review(working_set *set, int64_t support, set_review *found,
-                                 passel_error *error) {
+static int64_t most_members(const working_set *set, int64_t support) {
     int64_t features = set->task->rows->column_count;
     int64_t first = max_of(FEW_FEATURES, min_of(features / 8, MOST_FIRST_MEMBERS));
-    int64_t most = max_of(first, 2 * support);
+    /* With a ridge, features that are alike all keep their weights. */
+    bool spreading = set->task->l1_ratio < 0.9 && support > set->count - set->count / 16;
+    int64_t most = max_of(first, (spreading ? 8 : 2) * support);
     /* A set that would hold most of the features may as well hold them all. */
-    most = features <= 4 * FEW_FEATURES || most > features / 4 * 3 ? features : most;
+    return features / 4 <= FEW_FEATURES || most > features / 4 * 3 ? features : most;
+}
+
+passel_status working_set_review(working_set *set, int64_t support, set_review *found,
+                                 passel_error *error) {
+    int64_t most = most_members(set, support);
     arena memory = {0};
     uint32_t *picked = ARENA_ARRAY(&memory, uint32_t, most);
     int64_t count = picked ? pick_members(set, most, picked).count : -1;

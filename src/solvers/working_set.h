@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int64_t violators; /* features that need a weight and were not members */
     bool changed;
-    double greatest_pull; /* C times a sum, over the L1 ratio */
+    double typical_pull; /* of those chosen: C times a sum, over the L1 ratio */
 } set_review;
 
 /* Starts with no members. Call working_set_stop either way. */

@@ -74,6 +74,81 @@ Test(l1, orthogonal_columns_are_soft_thresholded) {
     toy_free(&made);
 }
 
+/* Too large for the reference, and wide enough for the working set to be a part of the features. */
+static toy make_wide(loss_kind loss, int seed) {
+    return toy_make((toy_recipe){seed, 300, 2600, 0.01, .ones = seed % 2,
+                                 .classes = loss == LOSS_SQUARED ? 7 : 0});
+}
+
+/* C times the sum of the rows by their slopes, for the logistic or the squared loss. */
+static void find_pulls(const toy *made, const passel_model *model, double *pulls) {
+    const sparse_rows *rows = &made->data.rows;
+    for (int64_t i = 0; i < rows->count; i++) {
+        sparse_row row = row_at(rows, i);
+        double product = model->weights[rows->column_count], label = made->data.label[i];
+        for (int64_t k = 0; k < row.length; k++)
+            product += row_value(&row, k) * model->weights[row.column[k]];
+        double slope = model->loss == LOSS_SQUARED ? 2 * (label - product)
+                                                   : label / (1 + exp(label * product));
+        for (int64_t k = 0; k < row.length; k++)
+            pulls[row.column[k]] += model->c * slope * row_value(&row, k);
+    }
+}
+
+Test(l1, wide_fits_meet_the_optimality_conditions_with_exact_zeros) {
+    for (int seed = 0; seed < 6; seed++) {
+        loss_kind loss = seed < 4 ? LOSS_LOGISTIC : LOSS_SQUARED;
+        toy made = make_wide(loss, seed);
+        double ratio = seed % 3 == 1 ? 0.3 : 1, pulls[2600] = {0};
+        passel_options options = options_for(loss, ratio, seed < 4 ? 3 : 0.3, seed % 4 < 2);
+        options.tolerance = 1e-11;
+        passel_report report;
+        passel_model *model = toy_fit(&made, 1 + seed % 3, &options, &report);
+        cr_assert(report.outcome == PASSEL_CONVERGED, "seed %d", seed);
+        find_pulls(&made, model, pulls);
+        int zeros = 0;
+        for (int j = 0; j < 2600; j++) {
+            double weight = model->weights[j], left = pulls[j] - (1 - ratio) * weight;
+            double miss = weight == 0 ? fabs(left) - ratio : fabs(left - copysign(ratio, weight));
+            cr_assert(miss < 1e-3, "seed %d, feature %d", seed, j);
+            zeros += weight == 0;
+        }
+        cr_assert(zeros > 100 && zeros < 2550, "seed %d: %d zeros", seed, zeros);
+        passel_model_free(model);
+        toy_free(&made);
+    }
+}
+
+Test(l1, a_large_c_is_reached_with_more_features_than_rows) {
+    for (loss_kind loss = 0; loss < LOSS_COUNT; loss++) {
+        toy made =
+            toy_make((toy_recipe){loss, 40, 300, 0.5, .classes = loss == LOSS_SQUARED ? 7 : 0});
+        passel_options options = options_for(loss, 1, 1000, loss % 2);
+        options.tolerance = 1e-4;
+        passel_report report;
+        passel_model_free(toy_fit(&made, 1, &options, &report));
+        cr_assert(report.outcome == PASSEL_CONVERGED, "%s", options.loss);
+        toy_free(&made);
+    }
+}
+
+Test(l1, a_warm_start_saves_passes_and_a_short_run_keeps_a_true_gap) {
+    toy made = make_wide(LOSS_LOGISTIC, 2);
+    passel_options options = options_for(LOSS_LOGISTIC, 1, 4, true);
+    passel_report cold, warm, cut;
+    passel_model *model = toy_fit(&made, 2, &options, &cold);
+    options.max_epochs = 2;
+    passel_model_free(toy_fit(&made, 2, &options, &cut));
+    cr_assert(cut.outcome == PASSEL_LIMIT_REACHED && cut.objective > cold.objective);
+    cr_assert(cut.gap >= 1 - cold.objective / cut.objective);
+    options.max_epochs = 0;
+    options.initial = model;
+    passel_model_free(toy_fit(&made, 2, &options, &warm));
+    cr_assert(warm.outcome == PASSEL_CONVERGED && warm.passes < cold.passes);
+    passel_model_free(model);
+    toy_free(&made);
+}
+
 static void place_near(toy_bench *bench, const double *best, double noise, int seed) {
     problem *task = &bench->task;
     random_stream stream = random_open(seed, 2);

@@ -51,6 +51,10 @@ def test_the_report_names_what_ran(passel, options, expected):
         ("--rule dual --schedule mini-batch", "mini-batch"),
         ("--rule newton --schedule cyclades", "newton"),
         ("--rule newton --exchange token", "newton"),
+        ("--l1-ratio 1 --rule dual", "proximal"),
+        ("--l1-ratio 0.5 --method hogwild", "proximal"),
+        ("--l1-ratio 1 --schedule cyclades", "one replica"),
+        ("--rule proximal", "L1 ratio"),
         ("--rule dual --step 1", "step"),
         ("--step 1e300", "step"),
         ("--method hogwild --batch 8", "batch"),
@@ -69,6 +73,14 @@ def test_what_cannot_work_is_refused_by_name(passel, tmp_path, options, named):
 def test_a_deterministic_run_does_not_depend_on_the_cores(passel, tmp_path, method):
     for cores in ("1", "2"):
         options = ("--method", method, "--deterministic", "--epochs", 2)
+        environment = {**os.environ, "OMP_THREAD_LIMIT": cores}
+        passel("train", SAMPLE, "-o", tmp_path / cores, *options, env=environment, check=True)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+def test_a_deterministic_sparse_model_does_not_depend_on_the_cores(passel, tmp_path):
+    for cores in ("1", "2"):
+        options = ("--l1-ratio", 1, "-c", 10, "--no-intercept", "--deterministic")
         environment = {**os.environ, "OMP_THREAD_LIMIT": cores}
         passel("train", SAMPLE, "-o", tmp_path / cores, *options, env=environment, check=True)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
