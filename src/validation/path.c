@@ -3,8 +3,11 @@
 #include "base/error.h"
 #include "base/losses.h"
 #include "base/numbers.h"
+#include "solvers/loss.h"
 
-enum { SAMPLED_VALUES = 1 << 16, FEWEST_STEPS = 10, PATIENCE = 3 };
+#include <float.h>
+
+enum { SAMPLED_VALUES = 1 << 16, OUTSIZE = 16, FEWEST_STEPS = 10, PATIENCE = 3 };
 
 /* Under L2, C |x|^2 times the loss's curvature is how far one row moves its own margin, whatever
  * the number of rows. This little leaves the model all but blind. */
@@ -12,15 +15,34 @@ static const double FIRST_LEVERAGE = 1.0 / 640;
 /* A relative change in a score that is worth no more fits. */
 static const double NEGLIGIBLE = 1e-4;
 
-/* A geometric mean, which one column of timestamps does not carry away. */
+static int64_t sample_count(const sparse_rows *rows) {
+    return rows->value ? min_of(rows_nonzeros(rows), SAMPLED_VALUES) : 0;
+}
+
+static double sampled_size(const sparse_rows *rows, int64_t k) {
+    const span all = {0, rows_nonzeros(rows)};
+    return fabs((double)rows->value[span_part(all, k, sample_count(rows)).begin]);
+}
+
+/* Values far above the median count as this. A column of timestamps would otherwise start the path
+ * so low that the search gave up before any other feature had a weight. */
+static double size_cap(const sparse_rows *rows) {
+    enum { LEAST_EXPONENT = FLT_MIN_EXP - FLT_MANT_DIG };
+    int32_t counts[FLT_MAX_EXP - LEAST_EXPONENT] = {0};
+    for (int64_t k = 0; k < sample_count(rows); k++)
+        counts[max_of(ilogb(sampled_size(rows, k)), LEAST_EXPONENT) - LEAST_EXPONENT]++;
+    int place = 0;
+    for (int64_t below = counts[0]; 2 * below < sample_count(rows);)
+        below += counts[++place];
+    return ldexp(OUTSIZE, place + LEAST_EXPONENT);
+}
+
 static double typical_squared_norm(const sparse_rows *rows) {
-    const int64_t nonzeros = rows_nonzeros(rows), samples = min_of(nonzeros, SAMPLED_VALUES);
-    double logarithms = 0;
-    for (int64_t k = 0; rows->value && k < samples; k++)
-        logarithms +=
-            log(fabs((double)rows->value[span_part((span){0, nonzeros}, k, samples).begin]));
-    return nonzeros ? (double)nonzeros / (double)rows->count * exp(2 * logarithms / (double)samples)
-                    : 1;
+    const double nonzeros = (double)rows_nonzeros(rows), cap = size_cap(rows);
+    double mean_log = 0;
+    for (int64_t k = 0; k < sample_count(rows); k++)
+        mean_log += log(fmin(sampled_size(rows, k), cap)) / (double)sample_count(rows);
+    return nonzeros > 0 ? nonzeros / (double)rows->count * exp(2 * mean_log) : 1;
 }
 
 static double mean_weight(const population *all) {
@@ -58,13 +80,14 @@ static double slope_factor(loss_kind loss, double mean) {
 
 /* Of the loss along any feature, at the model that has no weights. Leaves `slopes` at 0. */
 static double steepest_slope(const population *all, const passel_options *options,
-                             int64_t class_index, double *slopes) {
+                             int64_t class_index, double cap, double *slopes) {
     const sparse_rows *rows = &all->data->rows;
     const double mean = options->intercept ? mean_target(all, class_index) : 0;
     for (int64_t i = 0; i < rows->count; i++) {
         double residual = population_weight(all, i) * (target_of(all, i, class_index) - mean);
         for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++)
-            slopes[rows->column[at]] += residual * (rows->value ? rows->value[at] : 1);
+            slopes[rows->column[at]] +=
+                residual * (rows->value ? clamped(rows->value[at], -cap, cap) : 1);
     }
     double steepest = 0;
     for (int64_t j = 0; j < rows->column_count; j++) {
@@ -80,9 +103,10 @@ passel_status path_first_c(const population *all, const passel_options *options,
     if (options->l1_ratio > 0) {
         arena memory = {0};
         double *slopes = ARENA_ARRAY(&memory, double, all->data->rows.column_count);
+        const double cap = size_cap(&all->data->rows);
         const int64_t vectors = all->class_count > 2 ? all->class_count : 1;
         for (int64_t k = 0; slopes && k < vectors; k++)
-            steepest = fmax(steepest, steepest_slope(all, options, k, slopes));
+            steepest = fmax(steepest, steepest_slope(all, options, k, cap, slopes));
         arena_release(&memory);
         if (!slopes)
             return FAIL_NO_MEMORY(error);

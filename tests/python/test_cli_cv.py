@@ -246,3 +246,14 @@ def test_refusals(passel, options, folds, status, message):
     done = passel("cv", "rows", *options.split())
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_columns_of_timestamps_do_not_end_the_search_before_the_others_count(passel, l1_ratio):
+    x, y = write_problem("plain", labels=())
+    times = np.random.default_rng(1).integers(1.6e9, 1.7e9, (len(y), 3))
+    write("timed", np.hstack([x, times]), y)
+    options = ("--loss", "squared", "--metric", "r2", "--l1-ratio", l1_ratio, "--tol", 1e-3)
+    plain, timed = (report(passel, "cv", name, *options) for name in ("plain", "timed"))
+    assert plain["best_score"] > 0.7
+    assert timed["best_score"] == pytest.approx(plain["best_score"], abs=0.02)
