@@ -7,7 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { GENERATOR_RANK = 0, USUAL_STALENESS = 5, YIELDS_BEFORE_NAPS = 16, NAP_NANOSECONDS = 50000 };
+enum { NOBODY = -1, GENERATOR_RANK = 0 };
+enum { USUAL_STALENESS = 5, YIELDS_BEFORE_NAPS = 16, NAP_NANOSECONDS = 50000 };
 
 static const group_route ROUTES[] = {
     {"groups", .whole_hosts = true, .all_reduce = ALL_REDUCE_PSR},
@@ -41,8 +42,9 @@ struct group_state {
 
     /* The announcement in hand: a flag for each party, and then whether the group is the last. */
     bool *chosen;
-    int *members; /* the leaders that add up */
-    int awaited;  /* the one that will pass their sum on to this leader, or -1 */
+    int *members;   /* the leaders that add up */
+    int *informant; /* by rank: the member that passes their sum on to it */
+    int awaited;    /* this leader's informant, until the sum is in */
     bool working, done;
 
     int *absent;          /* by party: the ranks whose changes it lacks to report */
@@ -94,7 +96,8 @@ group_state *groups_start(rank_set *ranks, group_plan wanted, all_reduce_kind ki
                             .party_of = ARENA_ARRAY(memory, int, count),
                             .chosen = ARENA_ARRAY(memory, bool, count + 1),
                             .members = ARENA_ARRAY(memory, int, count),
-                            .awaited = -1,
+                            .informant = ARENA_ARRAY(memory, int, count),
+                            .awaited = NOBODY,
                             .absent = ARENA_ARRAY(memory, int, count),
                             .reporting = ARENA_ARRAY(memory, passel_transfer, count),
                             .announcing = ARENA_ARRAY(memory, passel_transfer, count),
@@ -176,24 +179,24 @@ static bool adds_up(const group_state *groups, int leader) {
     return !groups->route->whole_hosts || groups->chosen[groups->party_of[leader]];
 }
 
+/* The leaders that add up, who also share out the other leaders to inform. */
 static rank_group list_members(const group_state *groups) {
     int count = 0;
     for (int rank = 0; rank < groups->rank_count; rank++)
         if (leads(groups, rank) && adds_up(groups, rank))
             groups->members[count++] = rank;
+    for (int rank = 0, turn = 0; rank < groups->rank_count; rank++) {
+        bool outside = leads(groups, rank) && !adds_up(groups, rank);
+        groups->informant[rank] = outside ? groups->members[turn] : NOBODY;
+        turn = turn + outside < count ? turn + outside : 0;
+    }
     return (rank_group){groups->members, count};
 }
 
-/* The members share out the other leaders. */
-static int informant_of(const group_state *groups, rank_group group, int leader) {
-    return group.members[groups->party_of[leader] % group.count];
-}
-
-static void pass_on(group_state *groups, rank_group group) {
+static void pass_on(group_state *groups) {
     packet sum = {0};
     for (int rank = 0; rank < groups->rank_count; rank++) {
-        if (!leads(groups, rank) || adds_up(groups, rank) ||
-            informant_of(groups, group, rank) != groups->own)
+        if (groups->informant[rank] != groups->own)
             continue;
         if (!sum.bytes) {
             ranks_wait(groups->ranks, groups->passing, groups->rank_count);
@@ -235,7 +238,7 @@ static void join_group(group_state *groups, rank_group group) {
     groups->pending = memset(groups->sum, 0, array_bytes(floats(groups, changes)));
     groups->sum = changes;
     all_reduce(groups->ranks, group, groups->kind, floats(groups, groups->sum));
-    pass_on(groups, group);
+    pass_on(groups);
     groups->client.add(groups->client.context, groups->sum);
     answer_ranks(groups);
 }
@@ -246,22 +249,21 @@ static bool serve_awaited_sum(group_state *groups) {
         return false;
     packet_copy(sum, floats(groups, groups->sum));
     groups->client.add(groups->client.context, groups->sum);
-    groups->awaited = -1;
+    groups->awaited = NOBODY;
     return true;
 }
 
 static bool serve_groups(group_state *groups) {
-    if (groups->awaited >= 0)
+    if (groups->awaited != NOBODY)
         return serve_awaited_sum(groups);
     if (groups->own == GENERATOR_RANK
             ? !generate(groups)
             : !take_note(groups->ranks, GENERATOR_RANK, TAG_ANNOUNCEMENTS, groups->chosen))
         return false;
     rank_group group = list_members(groups);
-    if (adds_up(groups, groups->own))
+    groups->awaited = groups->informant[groups->own];
+    if (groups->awaited == NOBODY)
         join_group(groups, group);
-    else
-        groups->awaited = informant_of(groups, group, groups->own);
     return true;
 }
 
