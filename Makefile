@@ -9,6 +9,7 @@
 #   make test       every test; SHARED=folder adds those on reference data sets and topologies
 #   make bench      Passel beside its peers; DATA=folder or file, BENCH='options of bench/run.py'
 #   make scaling    threads by placement by method; DATA=file, SCALING='options of bench/scaling.py'
+#   make bench-hosts    passel-mpi on test hosts in network namespaces, as root; DATA=, HOSTS=
 #   make bench-python   the estimators beside the command and scikit-learn; DATA=folder, BENCH=
 #   make package-check  the wheel and the git URL, each installed in a new environment
 #   make arm-check  an aarch64 build, and its kernel and solver tests under qemu-user
@@ -52,7 +53,7 @@ C_FILES = $(shell find include src python examples tests bench \
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build demo test bench scaling numa-check lint sanitize race clean \
-    python install wheel deb bench-python package-check arm-check \
+    python install wheel deb bench-python bench-hosts package-check arm-check \
     python-packages build-packages test-packages bench-packages check-packages
 
 # Installing a second MPI can change what mpiexec means, so the MPI is looked for afresh.
@@ -97,6 +98,11 @@ bench: bench-packages .venv-bench/installed build
 
 scaling: bench-packages .venv-bench/installed build python
 	$(BENCH_PYTHON) bench/scaling.py $(if $(DATA),--data "$(DATA)") $(SCALING)
+
+bench-hosts: bench-packages .venv-bench/installed build
+	@$(INSTALL) iproute2
+	cmake --build build --parallel $(JOBS) --target bench_all_reduce
+	$(BENCH_PYTHON) bench/hosts.py $(if $(DATA),--data "$(DATA)") $(HOSTS)
 
 bench-python: bench-packages .venv-bench/installed build python
 	$(BENCH_PYTHON) bench/estimators.py $(if $(DATA),--data "$(DATA)") $(BENCH)

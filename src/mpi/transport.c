@@ -179,8 +179,22 @@ passel_transport mpi_transport_open(MPI_Comm world) {
                               sum,  start_send, start_receive, finish, probe,  abandon};
 }
 
+/* MPICH 4.0 over UCX's TCP can hang in MPI_Finalize if one rank is there while another is still
+ * testing for messages. A pause lets the slow ones stop. */
+static void let_others_finish(const passel_transport *transport) {
+    (void)transport;
+#ifdef MPICH
+    bool one_host = true;
+    for (int rank = 0; rank < transport->rank_count; rank++)
+        one_host &= transport->hosts[rank] == 0;
+    if (!one_host)
+        nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+#endif
+}
+
 void mpi_transport_close(passel_transport *transport) {
     mpi_state *state = transport->context;
     MPI_Comm_free(&state->comm);
+    let_others_finish(transport);
     free(state);
 }
