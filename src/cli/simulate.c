@@ -40,6 +40,15 @@ static void choose_rows(const simulate_request *request, simulate_study *study) 
     }
 }
 
+passel_status simulate_time(const simulate_request *request, simulate_study *study,
+                            passel_error *error) {
+    for (simulate_row *row = study->rows; row < study->rows + study->row_count; row++)
+        if (passel_simulate(&row->scenario, &(int64_t){request->iterations}, 1, &(double){0},
+                            &row->timing, error))
+            return error->status;
+    return PASSEL_OK;
+}
+
 static passel_status run(simulate_request *request, passel_graph **graph, simulate_study *study,
                          passel_error *error) {
     passel_scenario *scenario = &request->scenario;
@@ -54,11 +63,8 @@ static passel_status run(simulate_request *request, passel_graph **graph, simula
     if (passel_advise_degree(scenario, &study->advice, error))
         return error->status;
     choose_rows(request, study);
-    for (simulate_row *row = study->rows; row < study->rows + study->row_count; row++)
-        if (passel_simulate(&row->scenario, &(int64_t){request->iterations}, 1, &(double){0},
-                            &row->timing, error))
-            return error->status;
-    return request->data ? simulate_train(request, study, error) : PASSEL_OK;
+    return request->data ? simulate_train(request, study, error)
+                         : simulate_time(request, study, error);
 }
 
 int command_simulate(int argc, char **argv) {

@@ -41,7 +41,11 @@ typedef struct {
 
 /* Exits after --help and after wrong usage. */
 void simulate_parse(int argc, char **argv, simulate_request *request);
-/* Trains on every row's graph. The caller frees their points and times, even after a failure. */
+/* Fills in every row's timing. */
+passel_status simulate_time(const simulate_request *request, simulate_study *study,
+                            passel_error *error);
+/* Does that too, once the data and options are known to be good, and trains on every row's graph.
+ * The caller frees their points and times, even after a failure. */
 passel_status simulate_train(simulate_request *request, simulate_study *study, passel_error *error);
 void simulate_print(const simulate_request *request, const simulate_study *study);
 json_t *simulate_json(const simulate_request *request, const simulate_study *study);

@@ -16,6 +16,7 @@ static const char HELP[] =
     "  passel simulate --nodes 100 --times pareto --data train.svm --tol 0.03";
 
 enum { DEFAULT_ITERATIONS = 10000, DEFAULT_EPOCHS = 256 };
+static const double DEFAULT_TOLERANCE = 1e-2;
 
 static const char *take_degree(void *context, const char *text, const char *end) {
     simulate_request *request = context;
@@ -27,6 +28,15 @@ static const char *take_degree(void *context, const char *text, const char *end)
     return NULL;
 }
 
+static bool has_training_options(const simulate_request *request) {
+    const passel_options *options = &request->options;
+    const objective_request *goal = &request->objective;
+    return options->method || options->rule || options->rounds || options->step > 0 ||
+           options->tolerance > 0 || options->c > 0 || options->shard_by_label || request->epochs ||
+           goal->loss || goal->row_weights_path || goal->l1_ratio > 0 || goal->no_intercept ||
+           goal->balanced || goal->listed || goal->class_weight_count > 0;
+}
+
 static const char *find_objection(const simulate_request *request) {
     const passel_options *options = &request->options;
     int nodes = request->scenario.nodes;
@@ -35,9 +45,10 @@ static const char *find_objection(const simulate_request *request) {
     for (int k = 0; k < request->degree_count; k++)
         if (nodes && request->degrees[k] >= nodes)
             return "a degree must be less than the number of nodes";
-    if (!request->data && (options->method || options->rule || options->rounds ||
-                           options->step > 0 || request->epochs || request->objective.loss))
+    if (!request->data && has_training_options(request))
         return "the options of training need --data";
+    if (request->objective.l1_ratio > 0)
+        return "--l1-ratio must be 0: no rule with an L1 penalty runs among neighbours";
     return options->tolerance >= 1 ? "--tol must be below 1" : NULL;
 }
 
@@ -49,6 +60,8 @@ static void settle(simulate_request *request, const char *program) {
     }
     passel_options *options = &request->options;
     options->max_epochs = request->epochs ? request->epochs : DEFAULT_EPOCHS;
+    options->tolerance = options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE;
+    options->c = options->c > 0 ? options->c : passel_default_options().c;
     if (!options->method)
         options->method = options->rule ? "auto" : "dsm";
     /* Newton's method must not take over: it has no agents, and so no simulated time. */
@@ -62,7 +75,7 @@ void simulate_parse(int argc, char **argv, simulate_request *request) {
                                   .options = passel_default_options()};
     passel_scenario *scenario = &request->scenario;
     passel_options *options = &request->options;
-    options->tolerance = 1e-2;
+    options->tolerance = options->c = 0; /* until given */
     const cli_rows times = stragglers_times_rows(&scenario->times);
     const cli_rows objective = objective_rows(&request->objective);
     const cli_option table[] = {

@@ -86,8 +86,9 @@ void simulate_print(const simulate_request *request, const simulate_study *study
     if (study->advice.degree == scenario->nodes - 1)
         printf("\nThe model recommends the clique.\n");
     else
-        printf("\nThe model recommends degree %d, for %.0f%% of the clique's time.\n",
-               study->advice.degree, 100 * study->advice.time_over_clique);
+        printf("\nThe model recommends the %s of degree %d, for %.0f%% of the clique's time.\n",
+               advised_graph(scenario, study), study->advice.degree,
+               100 * study->advice.time_over_clique);
     if (study->row_count > 1)
         printf("In the simulation, theta / gap is least at degree %d.\n",
                quickest_simulated(study)->timing.degree);

@@ -64,7 +64,8 @@ static passel_status train_rows(simulate_request *request, testbed *bed, simulat
     if (passel_machine_open(NULL, 0, &bed->here, error) ||
         passel_machine_open(NULL, request->scenario.nodes, &bed->agents, error) ||
         passel_check_options(bed->agents, &first, error) ||
-        objective_read_data(&request->objective, bed->here, request->data, &bed->data, error))
+        objective_read_data(&request->objective, bed->here, request->data, &bed->data, error) ||
+        simulate_time(request, study, error))
         return error->status;
     objective_apply(&request->objective, &request->options);
     passel_options reference = passel_default_options();

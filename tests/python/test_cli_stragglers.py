@@ -82,6 +82,18 @@ def test_a_sweep_runs_from_the_cycle_to_the_clique(report, passel):
     assert "recommends the clique" in passel("simulate", "--nodes", 20).stdout
 
 
+def test_advice_names_its_graph_when_another_was_simulated(passel):
+    command = "simulate --nodes 1000 --graph clique --times pareto --iterations 1"
+    done = passel(*command.split())
+    assert "recommends the expander of degree 21," in done.stdout
+
+
+def test_missing_data_is_found_before_any_graph_is_simulated(passel, tmp_path):
+    # The simulation would refuse this many iterations, with status 2.
+    done = passel("simulate", "--nodes", 9, "--iterations", 2 * 10**9, "--data", tmp_path / "none")
+    assert (done.returncode, "cannot read" in done.stderr) == (1, True)
+
+
 def test_a_file_gives_the_nodes_to_simulate_and_train(report, star):
     found = report("simulate", "--graph", star)
     assert (found["nodes"], found["diameter"]) == (5, 2)
@@ -116,6 +128,10 @@ def test_a_bad_graph_is_refused_with_its_line_and_a_good_one_is_not_overwritten(
         ("simulate --nodes 9 --variability 2", "0 to 1"),
         ("simulate --nodes 4000 --iterations 2000000000", "at most"),
         ("simulate --nodes 9 --method dsm", "--data"),
+        ("simulate --nodes 9 --tol 0.01", "--data"),
+        ("simulate --nodes 9 -c 1", "--data"),
+        ("simulate --nodes 9 --class-weight balanced", "--data"),
+        ("simulate --nodes 9 --l1-ratio 1 --data DATA", "must be 0"),
         ("simulate --nodes 9 --rule newton --data DATA", "newton"),
         ("train DATA -o MODEL --graph ring --exchange sampled", "neighbours"),
         ("train DATA -o MODEL --exchange neighbours --schedule cyclades", "barriers"),
