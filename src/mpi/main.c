@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { GO_ON = -1, PARTING_MICROSECONDS = 300000 };
+enum { GO_ON = -1 };
 
 /* Ranks that fail alike meet at once. One that is still alone after this has failed by itself, and
  * the others are waiting for it in some exchange. */
@@ -38,18 +38,6 @@ static train_request parse(int argc, char **argv) {
     exit(cli_finish(version || help ? 0 : EXIT_USAGE));
 }
 
-/* Between hosts, MPICH's MPI_Finalize over UCX can hang if one rank enters it while another is
- * still in the call before. The pause lets a slow host leave that call first. */
-static void leave_mpi(passel_transport *transport) {
-    bool several_hosts = false;
-    for (int rank = 0; rank < transport->rank_count; rank++)
-        several_hosts |= transport->hosts[rank] != 0;
-    mpi_transport_close(transport);
-    if (several_hosts)
-        usleep(PARTING_MICROSECONDS);
-    MPI_Finalize();
-}
-
 /* Rank 0 parses first, so that help and complaints come once. If it exits, so do the rest. */
 static void take_others_along(int status, void *context) {
     passel_transport *transport = *(passel_transport **)context;
@@ -57,7 +45,8 @@ static void take_others_along(int status, void *context) {
         return;
     fflush(NULL);
     transport->broadcast(transport->context, &status, sizeof status, 0);
-    leave_mpi(transport);
+    mpi_transport_close(transport);
+    MPI_Finalize();
 }
 
 static int parse_together(passel_transport *transport, int argc, char **argv,
@@ -145,6 +134,7 @@ int main(int argc, char **argv) {
         status = cli_finish(train_run(&request, &error));
         status = end_together(&transport, status, &error);
     }
-    leave_mpi(&transport);
+    mpi_transport_close(&transport);
+    MPI_Finalize();
     return status;
 }
