@@ -77,15 +77,19 @@ enum { CHORD, KINKS, VANISHING };
 static tally turn_direction(void *context, span part) {
     const stride *job = context;
     const descent *run = job->run;
-    double ratio = run->penalty, chord = 0, kinks = 0, vanishing = 0;
+    const double *origin = run->origin, *step = run->step, *move = run->move;
+    const double *gradient = run->gradient, ratio = run->penalty, factor = job->factor;
+    double *direction = run->direction, chord = 0, kinks = 0, vanishing = 0;
 #pragma omp simd reduction(+ : chord, kinks, vanishing)
     for (int64_t k = part.begin; k < part.end; k++) {
-        double point = run->origin[k] + run->step[k], target = point + run->move[k];
-        double turned = run->move[k] + job->factor * run->direction[k];
-        turned = run->direction[k] = (point + turned) * target > 0 ? turned : -point;
-        chord += chord_of(ratio, point, turned, run->gradient[k]);
-        kinks += (point + LONGEST_STRIDE * turned) * point < 0 ? fabs(turned) : 0;
-        vanishing += turned == -point ? fabs(turned) : 0;
+        double point = origin[k] + step[k], target = point + move[k];
+        double turned = move[k] + factor * direction[k];
+        turned = (point + turned) * target > 0 ? turned : -point;
+        double size = fabs(turned);
+        direction[k] = turned;
+        chord += chord_of(ratio, point, turned, gradient[k]);
+        kinks += (point + LONGEST_STRIDE * turned) * point < 0 ? size : 0;
+        vanishing += turned == -point ? size : 0;
     }
     return (tally){{chord, 2 * ratio * kinks, vanishing}};
 }

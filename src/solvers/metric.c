@@ -5,7 +5,7 @@
 #include "solvers/gram.h"
 #include "solvers/ranking.h"
 
-enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40, STALE_USES = 20, HARD_USES = 100 };
+enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40, LEAST_ORDER = 128, STALE_USES = 20, HARD_USES = 100 };
 /* The covariance, the matrix, its factor and a worker's copy. */
 enum { BYTES_AN_ENTRY = 4 * sizeof(double) };
 
@@ -115,21 +115,29 @@ static passel_status sample_block(metric *shape, double cost, passel_error *erro
     return status;
 }
 
-/* The block is given a tenth of the work that it serves, and more where the members are strongly
- * correlated. In the unit of sweep_cost. */
+/* The block does more where the members are strongly correlated. */
+static double worth_of(const metric *shape) {
+    return clamped(0.6 * shape->coupling, 0.25, 4);
+}
+
+/* About a tenth of the work that the block serves, in the unit of sweep_cost. */
 static double build_cost(const metric *shape) {
     double sweeps = fmax(2, 0.1 * (shape->uses + shape->past_uses / 4));
-    return sweeps * clamped(0.6 * shape->coupling, 0.25, 4) *
+    return sweeps * worth_of(shape) *
            working_set_sweep_cost(shape->model->set);
 }
 
-/* After a hard solve, a block that holds every weight is worth a stretch. */
+/* One worker solves the block at every move, which must not outlast the others' sweep. But after a
+ * hard solve, a block that holds every weight is worth a stretch. */
 static int choose_order(const metric *shape, double cost) {
     const working_set *set = shape->model->set;
-    double order = curvature_order_within(set->task, cost / 2),
-           support = 1.1 * (double)shape->model->support;
+    double order = curvature_order_within(set->task, cost / 2);
+    double sweep = working_set_sweep_cost(set) / set->task->workers->worker_count;
+    double support = 1.1 * (double)shape->model->support;
     if (shape->uses > HARD_USES && support < 3 * order)
         order = fmax(order, support);
+    else if (order < fmin(support, (double)set->count))
+        order = fmin(order, fmax(LEAST_ORDER, sqrt(0.25 * worth_of(shape) * sweep)));
     order = fmin(order, sqrt((double)problem_spare_bytes(set->task) / BYTES_AN_ENTRY));
     return (int)fmin(order, (double)set->count);
 }
