@@ -5,12 +5,19 @@
 #include "solvers/gram.h"
 #include "solvers/ranking.h"
 
-enum { LEVELS = 2048, MOST_BALANCING_ROUNDS = 40, LEAST_ORDER = 128, STALE_USES = 20, HARD_USES = 100 };
+enum {
+    LEVELS = 2048,
+    MOST_BALANCING_ROUNDS = 40,
+    LEAST_ORDER = 128,
+    STALE_USES = 20,
+    HARD_USES = 100
+};
 /* The covariance, the matrix, its factor and a worker's copy. */
 enum { BYTES_AN_ENTRY = 4 * sizeof(double) };
 
 #define FIRST_DOUBT 1e-3
 #define LEAST_DOUBT 1e-12
+#define LEAST_PARTIAL_DOUBT 1e-4
 #define MOST_DOUBT 0.1
 
 static tally clear_slots(void *context, span part) {
@@ -123,8 +130,7 @@ static double worth_of(const metric *shape) {
 /* About a tenth of the work that the block serves, in the unit of sweep_cost. */
 static double build_cost(const metric *shape) {
     double sweeps = fmax(2, 0.1 * (shape->uses + shape->past_uses / 4));
-    return sweeps * worth_of(shape) *
-           working_set_sweep_cost(shape->model->set);
+    return sweeps * worth_of(shape) * working_set_sweep_cost(shape->model->set);
 }
 
 /* One worker solves the block at every move, which must not outlast the others' sweep. But after a
@@ -188,7 +194,9 @@ passel_status metric_update(metric *shape, bool may_sample, passel_error *error)
     for_members(model->set, set_spreads, shape);
     if ((!shape->member || (may_sample && shape->uses >= STALE_USES)) && build_block(shape, error))
         return error->status;
-    shape->doubt = fmax(LEAST_DOUBT, shape->doubt * 0.3);
+    /* Where the other members set the pace, a sharper block would only make its face restless. */
+    bool partial = shape->block.order < model->support && !model->compensated;
+    shape->doubt = fmax(partial ? LEAST_PARTIAL_DOUBT : LEAST_DOUBT, shape->doubt * 0.3);
     fill_block(shape);
     return PASSEL_OK;
 }
@@ -243,40 +251,75 @@ static tally move_light_members(void *context, span part) {
     return (tally){{drift, give, fall}};
 }
 
-static tally try_tension(trial *job, bool keep_face) {
+static tally move_block(const trial *job, bool keep_face) {
     metric *shape = job->shape;
     dense_lasso *block = &shape->block;
-    tally found = for_members(shape->model->set, move_light_members, job);
+    proximal_request at = job->request;
     for (int place = 0; place < block->order; place++)
-        block->slope[place] = job->request.length * job->request.gradient[shape->member[place]] +
-                              job->tension * shape->block_mean[place];
-    dense_lasso_solve(block, job->request.length * job->request.penalty, keep_face);
+        block->slope[place] =
+            at.length * at.gradient[shape->member[place]] + job->tension * shape->block_mean[place];
+    dense_lasso_solve(block, at.length * at.penalty, keep_face);
+    tally found = {0};
     for (int place = 0; place < block->order; place++) {
-        double move = job->move[shape->member[place]] = block->move[place];
+        double move = block->move[place];
         found.sum[DRIFT] += shape->block_mean[place] * move;
-        found.sum[FALL] -= chord_of(job->request.penalty, block->point[place], move,
-                                    job->request.gradient[shape->member[place]]);
+        found.sum[FALL] -=
+            chord_of(at.penalty, block->point[place], move, at.gradient[shape->member[place]]);
     }
     return found;
 }
 
-/* Newton's method on a falling, piecewise linear function. The first trial may be far off, and is
- * kept from disturbing the block's face. */
-static void balance_tension(trial *job) {
+/* The tension lies between these. */
+typedef struct {
+    double low, high;
+} bracket;
+
+/* Whether the tension is right enough for these moves. If not, narrows the bracket. */
+static bool is_balanced(const trial *job, tally light, tally block, double slack, bracket *range) {
+    double mass = job->shape->model->mass, fall = light.sum[FALL] + block.sum[FALL];
+    double excess = light.sum[DRIFT] + block.sum[DRIFT] - job->tension / mass;
+    if (excess == 0 || mass * excess * excess <= slack * job->request.length * fall)
+        return true;
+    *(excess > 0 ? &range->low : &range->high) = job->tension;
+    return false;
+}
+
+/* Newton's method on a falling, piecewise linear function, in which the block, the dear part, is
+ * taken to keep its face. Returns the light members' tally at the tension that it ends on. */
+static tally balance_light_members(trial *job, tally block, bracket known) {
     metric *shape = job->shape;
-    double mass = shape->model->mass, low = -INFINITY, high = INFINITY;
+    bracket range = known;
+    double mass = shape->model->mass;
+    double block_give = dense_lasso_inverse_form(&shape->block, shape->block_mean);
+    for (int round = 0;; round++) {
+        tally light = for_members(shape->model->set, move_light_members, job);
+        if (round == MOST_BALANCING_ROUNDS || is_balanced(job, light, block, 0.02, &range))
+            return light;
+        double excess = light.sum[DRIFT] + block.sum[DRIFT] - job->tension / mass;
+        double next = job->tension + excess / (light.sum[GIVE] + block_give + 1 / mass);
+        if (next == job->tension)
+            return light;
+        /* A step past what is known shows that the block's face has to change. */
+        if (!(next > known.low && next < known.high) && isfinite(known.high - known.low)) {
+            job->tension = (known.low + known.high) / 2;
+            return for_members(shape->model->set, move_light_members, job);
+        }
+        next = next > range.low && next < range.high ? next : (range.low + range.high) / 2;
+        block.sum[DRIFT] -= block_give * (next - job->tension);
+        job->tension = next;
+    }
+}
+
+/* The first tension may be far off, and is kept from disturbing the block's face. */
+static void balance_tension(trial *job) {
+    bracket range = {-INFINITY, INFINITY};
+    tally block = move_block(job, true);
     for (int round = 0; round < MOST_BALANCING_ROUNDS; round++) {
-        tally found = try_tension(job, round == 0);
-        double excess = found.sum[DRIFT] - job->tension / mass;
-        if (round > 0 && mass * excess * excess <= 0.01 * job->request.length * found.sum[FALL])
+        double before = job->tension;
+        tally light = balance_light_members(job, block, range);
+        block = move_block(job, false);
+        if (is_balanced(job, light, block, 0.05, &range) || (round > 0 && job->tension == before))
             return;
-        if (round > 0)
-            *(excess > 0 ? &low : &high) = job->tension;
-        double give = found.sum[GIVE] + dense_lasso_inverse_form(&shape->block, shape->block_mean);
-        double next = job->tension + excess / (give + 1 / mass);
-        if (next == job->tension && round > 0)
-            return;
-        job->tension = next > low && next < high ? next : (low + high) / 2;
     }
 }
 
@@ -288,19 +331,22 @@ static void adopt_first_rank(trial *job) {
     memcpy(shared, shape->block.move, order * sizeof *shared);
     shared[order] = job->tension;
     ranks_broadcast(shape->model->task->ranks, shared, (order + 1L) * (int64_t)sizeof *shared, 0);
+    memcpy(shape->block.move, shared, order * sizeof *shared);
     job->tension = shared[order];
     for_members(shape->model->set, move_light_members, job);
-    for (int place = 0; place < order; place++)
-        job->move[shape->member[place]] = shared[place];
 }
 
 void metric_solve(metric *shape, proximal_request request, double *move) {
     trial job = {shape, request, 0, move};
     set_block_point(shape, request);
-    if (shape->model->task->intercept)
-        try_tension(&job, false);
-    else
+    if (shape->model->task->intercept) {
+        for_members(shape->model->set, move_light_members, &job);
+        move_block(&job, false);
+    } else {
         balance_tension(&job);
+    }
     if (shape->model->task->ranks)
         adopt_first_rank(&job);
+    for (int place = 0; place < shape->block.order; place++)
+        move[shape->member[place]] = shape->block.move[place];
 }

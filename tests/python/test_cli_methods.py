@@ -80,7 +80,7 @@ def test_a_deterministic_run_does_not_depend_on_the_cores(passel, tmp_path, meth
 
 def test_a_deterministic_sparse_model_does_not_depend_on_the_cores(passel, tmp_path):
     for cores in ("1", "2"):
-        options = ("--l1-ratio", 1, "-c", 10, "--no-intercept", "--deterministic")
+        options = ("--l1-ratio", 1, "--no-intercept", "--deterministic")
         environment = {**os.environ, "OMP_THREAD_LIMIT": cores}
         passel("train", SAMPLE, "-o", tmp_path / cores, *options, env=environment, check=True)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
