@@ -78,6 +78,8 @@ static const struct {
     FIELD(budget, to_real),
     {"graph", to_text, offsetof(passel_options, neighbours.kind)},
     {"degree", to_int, offsetof(passel_options, neighbours.degree)},
+    FIELD(group_size, to_int),
+    FIELD(staleness, to_int),
     FIELD(shard_by_label, to_flag),
     FIELD(prove_every_epoch, to_flag),
     {0},

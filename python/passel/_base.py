@@ -24,6 +24,10 @@ Fields = dict[str, Any]
 # In products of a value and a weight. Less takes about a millisecond on one thread.
 LEAST_PARALLEL_PREDICTION = 1_500_000
 
+# The fields of passel_options that follow from an estimator's parameters and data.
+OWN_FIELDS = {"loss", "c", "l1_ratio", "row_weights", "class_weights", "balanced", "initial"}
+OWN_FIELDS |= {"intercept", "tolerance", "max_epochs", "seed", "deterministic", "prove_every_epoch"}
+
 
 class Fit(NamedTuple):
     """A model of the library's, copied out."""
@@ -48,6 +52,8 @@ def row_weights(sample_weight: ArrayLike | None, rows: int) -> Doubles | None:
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape not in ((), (rows,)):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(rows,)}")
+    if not 0 <= weights.min() <= weights.max() < np.inf:
+        raise ValueError("sample_weight must be finite, and cannot be negative")
     if not weights.any():
         raise ValueError("sample_weight must hold at least one weight that is not zero")
     return flat(weights) if weights.ndim else np.full(rows, weights)
@@ -97,7 +103,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         if self.max_iter is not None and self.max_iter < 1:
             raise ValueError(f"max_iter must be None or at least 1, not {self.max_iter}")
         further = {name: value for name, value in (self.options or {}).items() if name != "machine"}
-        if taken := further.keys() & {"row_weights", "class_weights", "initial", "c", "loss"}:
+        if taken := further.keys() & OWN_FIELDS:
             raise ValueError(f"the estimator sets {', '.join(sorted(taken))}; options cannot")
         if (design := further.get("design")) is not None:
             design = design if isinstance(design, Design) else load_design(design)

@@ -58,11 +58,18 @@ class Labels(NamedTuple):
         weights = compute_class_weight(class_weight, classes=self.decode(numbers), y=self.given)
         return {"class_weights": np.column_stack([numbers, weights])}
 
+    def present(self, weights: Doubles | None, weighing: Fields) -> Doubles:
+        """The numbers of the classes that have any weight, which are those of a model."""
+        numbers = np.unique(self.numbers if weights is None else self.numbers[weights > 0])
+        pairs = weighing.get("class_weights", np.empty((0, 2)))
+        return np.setdiff1d(numbers, pairs[pairs[:, 1] == 0, 0])
+
 
 @dataclass(repr=False, eq=False)
 class LinearClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
     _: KW_ONLY
     class_weight: ClassWeight = None
+    multi_class: str = "ovr"
     # Taken so that existing code runs. Passel chooses the solver, and has a true intercept.
     dual: bool | str = "auto"
     intercept_scaling: float = 1
@@ -70,6 +77,11 @@ class LinearClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
     def _objective(self) -> Fields:
         """The loss, C and the share of L1."""
         raise NotImplementedError
+
+    def _settings(self) -> Fields:
+        if self.multi_class not in ("ovr", "auto"):
+            raise ValueError(f"multi_class must be 'ovr' or 'auto', not {self.multi_class!r}")
+        return super()._settings()
 
     def fit(self: Self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits until the objective is proven within `tol` of the optimum; one-vs-rest."""
@@ -149,6 +161,8 @@ def share_of_l1(penalty: str | None, l1_ratio: float | None) -> float:
             f"penalty must be 'l1', 'l2' or 'elasticnet', not {penalty!r}; "
             "for almost no penalty, give a large C"
         )
+    if penalty == "elasticnet" and l1_ratio is None:
+        raise ValueError("penalty='elasticnet' needs an l1_ratio")
     return l1_ratio or 0.0
 
 
@@ -186,13 +200,10 @@ class LinearSVC(LinearClassifier):
     _: KW_ONLY
     C: float = 1.0
     l1_ratio: float | None = None
-    multi_class: str = "ovr"
 
     def _objective(self) -> Fields:
         if self.loss not in ("hinge", "squared_hinge"):
             raise ValueError(f"loss must be 'hinge' or 'squared_hinge', not {self.loss!r}")
-        if self.multi_class != "ovr":
-            raise ValueError(f"multi_class must be 'ovr', not {self.multi_class!r}")
         l1_ratio = share_of_l1(self.penalty, self.l1_ratio)
         return {"loss": self.loss.replace("_", "-"), "c": self.C, "l1_ratio": l1_ratio}
 

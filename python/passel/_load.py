@@ -16,7 +16,7 @@ def _known(number: float, otherwise: float) -> float:
 
 
 def _estimator(about: Fields) -> Estimator:
-    c, l1_ratio = _known(about["c"], 1), _known(about["l1_ratio"], 0)
+    c, l1_ratio = _known(about["c"], 1.0), _known(about["l1_ratio"], 0.0)
     shared: Fields = {
         "fit_intercept": bool(about["intercept"]),
         "tol": _known(about["tolerance"], 1e-4),

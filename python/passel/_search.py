@@ -64,7 +64,7 @@ class Paths:
 
     def __init__(self, search: "LogisticRegressionCV", X: Any, labels: Labels, weights: Any):
         self.labels, self.columns = labels, X.shape[1]
-        self.numbers = np.unique(labels.numbers if weights is None else labels.numbers[weights > 0])
+        self.numbers = labels.present(weights, labels.weighing(search.class_weight))
         self.scorer = check_scoring(LogisticRegression(), search.scoring)
         self.search, self.row_weights = search, weights
         self.X = X.tocsr() if is_sparse(X) and X.format == "coo" else X
@@ -87,9 +87,12 @@ class Paths:
         self.epochs[place] = report["epochs"]
         # A fold may lack a class, whose weights then stay 0.
         target = self.weights[place]
-        owners: Doubles = fit.about["labels"][-len(fit.weights) :]
-        vectors = np.minimum(np.searchsorted(self.numbers, owners), len(target) - 1)
-        target[vectors, :-1], target[vectors, -1] = fit.weights, fit.intercepts
+        vectors = np.column_stack([fit.weights, fit.intercepts])
+        if len(target) == 1:
+            target[:] = vectors
+        else:
+            by_class = vectors if len(vectors) > 1 else np.vstack([-vectors, vectors])
+            target[np.searchsorted(self.numbers, fit.about["labels"])] = by_class
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -113,8 +116,8 @@ class LogisticRegressionCV(Probabilities):
         counted = isinstance(self.Cs, int | np.integer)
         cs = np.array(self.Cs, np.float64)
         cs = np.logspace(-4, 4, int(cs)) if counted else cs
-        given = np.ravel(0.0 if self.l1_ratios is None else self.l1_ratios)
-        ratios = list(dict.fromkeys(share_of_l1(self.penalty, float(ratio)) for ratio in given))
+        given = [None] if self.l1_ratios is None else np.ravel(self.l1_ratios).tolist()
+        ratios = list(dict.fromkeys(float(share_of_l1(self.penalty, ratio)) for ratio in given))
         if cs.ndim != 1 or not len(cs) or not ratios:
             raise ValueError("Cs and l1_ratios must each give at least one value")
         return cs, np.array(ratios)

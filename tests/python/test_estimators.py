@@ -220,6 +220,12 @@ def test_a_limit_warns_and_the_trace_shows_each_epoch(capsys):
         (LogisticRegression(options={"metod": "sgd"}), "unknown option 'metod'"),
         (LogisticRegression(options={"method": "sdg"}), "sdg"),
         (LogisticRegression(options={"row_weights": np.ones(1)}), "row_weights"),
+        (LogisticRegression(options={"l1_ratio": 1}), "sets l1_ratio"),
+        (LogisticRegression(options={"group_size": 2}), "group size or a staleness needs"),
+        (LogisticRegression(options={"staleness": 2}), "group size or a staleness needs"),
+        (LogisticRegression(multi_class="multinomial"), "ovr"),
+        (LogisticRegressionCV(penalty="elasticnet"), "needs an l1_ratio"),
+        (LinearSVC(penalty="elasticnet"), "needs an l1_ratio"),
         (LinearSVC(loss="squared"), "hinge"),
         (LinearSVC(multi_class="crammer_singer"), "ovr"),
         (LogisticRegressionCV(Cs=[]), "at least one"),
@@ -231,6 +237,44 @@ def test_a_limit_warns_and_the_trace_shows_each_epoch(capsys):
 def test_parameters_that_cannot_be_honoured_are_refused(estimator, words):
     with pytest.raises(ValueError, match=words):
         estimator.fit(*make_classes())
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
+def test_a_bad_row_weight_is_named(weight):
+    with pytest.raises(ValueError, match="sample_weight must be finite"):
+        Lasso().fit([[0], [1]], [0, 1], sample_weight=[1, weight])
+
+
+def test_the_parameters_of_admm_and_of_older_scikit_learn_are_taken():
+    X, y = make_classes()
+    options = {"method": "psra-hgadmm", "group_size": 1, "staleness": 2}
+    model = LogisticRegression(C=0.01, multi_class="ovr", options=options).fit(X, y)
+    assert model.report_["rule"] == "admm"
+    reference = linear_model.LogisticRegression(C=0.01, **TIGHT).fit(X, y)
+    assert model.coef_ == pytest.approx(reference.coef_, abs=0.02)
+
+
+def test_a_search_leaves_out_a_class_of_weight_zero():
+    X, y = make_classes(3)
+    rows = np.arange(len(y))
+    search = LogisticRegressionCV(
+        Cs=[1], cv=[(rows[:300], rows[300:])], class_weight={1: 0}, refit=False, **TIGHT
+    ).fit(X, y)
+    kept = rows[:300][y[:300] != 1]
+    reference = linear_model.LogisticRegression(**TIGHT).fit(X[kept], y[kept])
+    assert search.classes_.tolist() == [0, 2]
+    assert search.coef_ == pytest.approx(reference.coef_, abs=1e-3)
+    assert search.coefs_paths_[2][0, 0, :-1] == pytest.approx(reference.coef_[0], abs=1e-3)
+
+
+def test_a_balanced_split_with_two_of_three_classes_gives_weights_to_both():
+    X, y = make_classes(3)
+    rows = np.arange(len(y))
+    train = rows[:300][y[:300] != 1]
+    shared = {"class_weight": "balanced", **TIGHT}
+    search = LogisticRegressionCV(Cs=[1], cv=[(train, rows[300:])], refit=False, **shared).fit(X, y)
+    (second,) = linear_model.LogisticRegression(**shared).fit(X[train], y[train]).coef_
+    assert search.coef_ == pytest.approx(np.outer([-1, 0, 1], second), abs=1e-3)
 
 
 def test_a_text_pipeline_in_a_grid_search_survives_pickling():
