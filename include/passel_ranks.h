@@ -4,7 +4,8 @@
  * On a machine from passel_machine_join, every rank calls passel_data_read and passel_train
  * together, with the same arguments, and gets the same model. Bad data and wrong usage fail on all
  * ranks alike. Running out of memory fails on one, whose caller must then end the job. Only
- * those two calls and passel_data_read_list see all the rows: give others a machine of their own. */
+ * those two calls and passel_data_read_list see all the rows: give others a machine of their own.
+ */
 #ifndef PASSEL_RANKS_H
 #define PASSEL_RANKS_H
 

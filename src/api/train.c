@@ -74,9 +74,12 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
     problem *task = job->task;
     const double *labels = NULL;
     int64_t count = 0;
-    if (task->loss != LOSS_SQUARED &&
-        classes_find(task->workers, data, task->row_weight, &task->memory, &labels, &count, error))
-        return error->status;
+    passel_status status = task->loss == LOSS_SQUARED
+                               ? PASSEL_OK
+                               : classes_find(task->workers, data, task->row_weight, &task->memory,
+                                              &labels, &count, error);
+    if (status != PASSEL_OK)
+        return status;
     *model = model_create(data->features, count);
     if (!*model)
         return FAIL_NO_MEMORY(error);
@@ -91,11 +94,13 @@ static passel_status prepare_rows(drive *job, passel_data *data, passel_model **
                                   passel_error *error) {
     problem *task = job->task;
     double *weights = NULL;
-    if (row_weights_make(task->workers, data, job->options, &task->memory, &weights, error))
-        return error->status;
+    passel_status status =
+        row_weights_make(task->workers, data, job->options, &task->memory, &weights, error);
     task->row_weight = weights;
-    if (make_model(job, data, model, error))
-        return error->status;
+    if (status == PASSEL_OK)
+        status = make_model(job, data, model, error);
+    if (status != PASSEL_OK)
+        return status;
     const double *labels = (*model)->labels;
     int64_t count = (*model)->class_count;
     if (job->options->balanced &&

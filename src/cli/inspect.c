@@ -99,7 +99,7 @@ int command_inspect(int argc, char **argv) {
     int status = 0;
     if (passel_machine_open(xml_path, threads, &machine, &error) ||
         passel_read_model_or_data(machine, path, &model, &data, &error) ||
-        (data && passel_inspect(machine, data, seed, &found, &error)))
+        (!model && passel_inspect(machine, data, seed, &found, &error)))
         status = cli_report(&error);
     else if (model)
         status = inspect_model(model, top, json);

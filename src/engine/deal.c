@@ -142,7 +142,9 @@ static bool take_hand(const dealer *deal, int64_t from, int taker, hand *dealt) 
 bool deal_next(const dealer *deal, int worker, hand *dealt) {
     span open = hands_open_to(deal, worker);
     int64_t near = span_size(open), all = deal->seating->worker_count;
-    for (; dealt->turn < (deal->roaming && near > 0 ? all : near); dealt->turn++) {
+    if (near == 0)
+        return false;
+    for (; dealt->turn < (deal->roaming ? all : near); dealt->turn++) {
         int64_t from = dealt->turn < near
                            ? open.begin + (worker - open.begin + dealt->turn) % near
                            : (open.end + (worker + dealt->turn) % max_of(1, all - near)) % all;

@@ -4,7 +4,8 @@
 #include "io/data.h"
 
 /* The rows of `data` by ascending label, and otherwise in their order. The copy lives in `memory`,
- * and borrows the name and features. `weights`, unless NULL, are reordered in place. Check `memory->failed` afterwards. */
+ * and borrows the name and features. `weights`, unless NULL, are reordered in place. Check
+ * `memory->failed` afterwards. */
 passel_data data_by_label(const team *workers, const passel_data *data, const double *labels,
                           int64_t label_count, double *weights, arena *memory);
 

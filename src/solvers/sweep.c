@@ -170,7 +170,7 @@ static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumul
                               job->vector[task->rows->column_count];
         if (job->pattern)
             row.value = NULL;
-        if (phase->accumulate)
+        if (phase->accumulate && job->weight)
             add_row(task, job, &row, i, into);
     }
     return visits;
