@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from problem import BenchError, Problem, Weights
 
 CHECKSUM_BYTES = 8
+HEADER_BYTES = 120
+PACKED = 2  # the flag of a model that holds only its nonzero weights, and a mask of their places
 STOPPED_SHORT = 3  # the exit status with which Passel still writes its best model
 
 
@@ -56,15 +58,18 @@ def decode_indices(section: NDArray[np.uint8]) -> NDArray[np.int64]:
 def read_model(path: Path, columns: int) -> list[Weights]:
     """Straight from the file, as docs/formats.md has it: fifty exports would take a minute."""
     content = path.read_bytes()
-    classes, features, index_bytes = struct.unpack_from("<3q", content, 16)
-    shape = classes if classes > 2 else 1, features + 1
-    indices_at = len(content) - CHECKSUM_BYTES - index_bytes
-    count = shape[0] * shape[1]
-    vectors = np.frombuffer(content, "<f8", count, indices_at - 8 * count).reshape(shape)
-    w = np.zeros((shape[0], columns))
-    w[:, decode_indices(np.frombuffer(content, np.uint8, index_bytes, indices_at))] = vectors[
-        :, :-1
-    ]
+    flags, classes, features, index_bytes = struct.unpack_from("<I3q", content, 12)
+    (stored,) = struct.unpack_from("<q", content, 104)
+    weights_at = HEADER_BYTES + 8 * classes
+    vectors = np.zeros((classes if classes > 2 else 1, features + 1))
+    held = np.ones(vectors.size, bool)
+    if flags & PACKED:
+        mask = np.frombuffer(content[:-CHECKSUM_BYTES][-((vectors.size + 7) // 8) :], np.uint8)
+        held = np.unpackbits(mask, count=vectors.size, bitorder="little").astype(bool)
+    vectors.ravel()[held] = np.frombuffer(content, "<f8", stored, weights_at)
+    indices = decode_indices(np.frombuffer(content, np.uint8, index_bytes, weights_at + 8 * stored))
+    w = np.zeros((len(vectors), columns))
+    w[:, indices] = vectors[:, :-1]
     return [Weights(*pair) for pair in zip(w, map(float, vectors[:, -1]), strict=True)]
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ from peer import Peer, Result, Status
 from problem import BenchError, Problem, Weights, load
 from race import Race
 from search import Iterations
-from subject import PasselRun, decode_indices
+from subject import PasselRun, decode_indices, read_model
 from tasks import LOGISTIC, TASKS
 from worker import Clock, FitError, Worker
 
@@ -81,6 +81,20 @@ def test_indices_of_several_bytes_are_decoded():
     section = np.array([1, 0, 0xAC, 2, 0x80, 0x80, 1], dtype=np.uint8)
     assert list(decode_indices(section)) == [1, 2, 303, 303 + 2**14 + 1]
     assert list(decode_indices(section[:0])) == []
+
+
+@pytest.mark.parametrize("ratio", [0, 1])
+def test_a_model_is_read_as_it_is_exported(passel, tmp_path, ratio):
+    data, model = Path(__file__).parents[1] / "inputs" / "ok-three-classes.svm", tmp_path / "m"
+    assert passel("train", data, "-o", model, "--l1-ratio", ratio).returncode == 0
+    lines = passel("export", model, "--format", "tsv").stdout.splitlines()
+    intercepts, *rows = (line.split("\t") for line in lines[1:])
+    expected = np.zeros((3, int(rows[-1][0]) + 1))
+    for index, *weights in rows:
+        expected[:, int(index)] = weights
+    found = [astuple(fit) for fit in read_model(model, expected.shape[1])]
+    assert np.array_equal([w for w, _ in found], expected)
+    assert [b for _, b in found] == [float(b) for b in intercepts[1:]]
 
 
 def test_memory_is_held_to_the_bound():

@@ -16,7 +16,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .*?-->\n+)?```(\w*)\n(.*?)^```$", re.M | re.S)
 DATA_NAME = re.compile(r"(?<![\w/.-])(?:[\w-]+\.svm|a9a(?:\.t)?|DATA)(?![\w.])")
 SAMPLE_ROWS = 600
-STOPPED_SHORT = 3  # the sample is wide, and an example of an SGD method may stall on it
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +62,7 @@ def test_the_examples_run(page, sample, passel_binary, compile_installed, tmp_pa
         elif language in ("sh", "console"):
             for line in commands(language, code):
                 if re.match(r"(build/)?passel |printf ", line):
-                    run("bash", "-o", "pipefail", "-c", f"{line}\n[[ $? == [0{STOPPED_SHORT}] ]]")
+                    run("bash", "-o", "pipefail", "-c", line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
