@@ -16,6 +16,11 @@ static int64_t first_at_least(const feature_table *features, int64_t index) {
 static tally match_features(void *context, span part) {
     const transfer *job = context;
     const feature_table *from = job->from;
+    if (from == job->to) {
+        for (int64_t j = part.begin; j < part.end; j++)
+            job->weights[j] = job->sign * job->source[j];
+        return (tally){0};
+    }
     int64_t at = span_size(part) > 0 ? first_at_least(from, job->to->index[part.begin]) : 0;
     for (int64_t j = part.begin; j < part.end; j++) {
         while (at < from->count && from->index[at] < job->to->index[j])

@@ -161,7 +161,8 @@ static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumul
     int64_t visits = 0;
     for (int64_t i = own.begin; i < own.end; i++) {
         bool adds_nothing = job->weight && job->weight[i] == 0 && !job->weight_shift;
-        if (adds_nothing && (job->times_product || !phase->multiply))
+        bool absent = task->row_weight && task->row_weight[i] == 0;
+        if (absent || (adds_nothing && (job->times_product || !phase->multiply)))
             continue;
         sparse_row row = row_within(phase->sweep, i, cuts);
         visits += row.length;

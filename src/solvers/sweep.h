@@ -1,5 +1,6 @@
 /* One float64 pass over the rows: products with a vector, a weighted sum of the rows, or both.
- * The rows count as having a last feature of 1, for the intercept. */
+ * The rows count as having a last feature of 1, for the intercept. Those that the problem weighs 0
+ * are passed over. */
 #ifndef PASSEL_SOLVERS_SWEEP_H
 #define PASSEL_SOLVERS_SWEEP_H
 
