@@ -23,9 +23,10 @@ void pages_prefer(const void *address, size_t bytes, int node) {
     size_t lead = -(uintptr_t)address & (page - 1);
     node_mask mask = {0};
     add_node(&mask, node);
-    if (bytes >= lead + page)
-        mbind((char *)address + lead, (bytes - lead) & ~(page - 1), MPOL_PREFERRED, mask.words,
-              MASK_BITS, MPOL_MF_MOVE);
+    /* mbind rounds the length up, so ranges that adjoin leave no page out between them. */
+    if (bytes > lead)
+        mbind((char *)address + lead, bytes - lead, MPOL_PREFERRED, mask.words, MASK_BITS,
+              MPOL_MF_MOVE);
 }
 
 bool pages_direct(const passel_domain *domains, int count) {

@@ -4,8 +4,8 @@
 
 #include "passel.h"
 
-/* Asks for the whole pages of a range to lie on `node`, and moves those that exist. A full node
- * spills over, and a refusal is silent. */
+/* Asks for the pages that start in a range to lie on `node`, and moves those that exist. A full
+ * node spills over, and a refusal is silent. */
 void pages_prefer(const void *address, size_t bytes, int node);
 /* Spreads the pages that the calling thread touches from now on over some domains, or with none
  * restores the default. Returns false if the kernel refuses. */

@@ -90,11 +90,11 @@ static void forbid(unsigned call) {
         cr_skip_test("seccomp is not available");
 }
 
-Test(placement, pins_each_domain_and_prefers_its_node_for_whole_pages) {
+Test(placement, pins_each_domain_and_prefers_its_node_for_pages_that_start_in_a_range) {
     run_and_free(pretend(TWO_DOMAINS, 0));
     cr_assert(cpus_of[0] == CPU_0 && cpus_of[1] == CPU_1);
     for (int i = 0; i < PAGES; i++)
-        cr_assert_eq(policy_of_page(i), i == 0 || i == PAGES - 1 ? MPOL_DEFAULT : MPOL_PREFERRED);
+        cr_assert_eq(policy_of_page(i), i == 0 ? MPOL_DEFAULT : MPOL_PREFERRED);
     unsigned long nodes[16] = {0};
     cr_assert_eq(get_mempolicy(NULL, nodes, 8 * sizeof nodes, pages + page, MPOL_F_ADDR), 0);
     cr_assert_eq(nodes[0], 1);
