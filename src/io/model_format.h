@@ -3,10 +3,7 @@
 #define PASSEL_IO_MODEL_FORMAT_H
 
 #include "io/model.h"
-
-#include <xxhash.h>
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are written as they lie");
+#include "io/sections.h"
 
 enum { MODEL_VERSION = 2, MAX_VARINT_BYTES = 9 };
 
@@ -19,7 +16,6 @@ enum {
     MODEL_ALL_FLAGS = 31,
 };
 
-/* A checksum follows it, so that sizes are checked before they are used. */
 typedef struct {
     char magic[8];
     uint32_t version, flags;
@@ -40,13 +36,7 @@ typedef struct {
 
 enum { LABELS, WEIGHTS, INDICES, CLASS_WEIGHTS, MASK, SECTIONS };
 
-static inline size_t model_header_size(uint32_t version) {
-    return version > 1 ? sizeof(model_header) : offsetof(model_header, loss);
-}
-
-static inline uint64_t model_header_checksum(const model_header *header) {
-    return XXH3_64bits(header, model_header_size(header->version));
-}
+extern const file_format MODEL_FORMAT;
 
 /* With room for the indices and the mask in `memory`, whose failure the caller checks. */
 static inline void model_list_sections(const passel_model *model, const model_header *header,
@@ -59,15 +49,6 @@ static inline void model_list_sections(const passel_model *model, const model_he
     list[CLASS_WEIGHTS] = (section){model->training.class_weights,
                                     header->flags & MODEL_HAS_CLASS_WEIGHTS ? per_class : 0};
     list[MASK] = (section){arena_take(memory, mask_bytes, 1), mask_bytes};
-}
-
-/* Each section's hash seeds the next. */
-static inline uint64_t model_body_checksum(const model_header *header,
-                                           const section list[SECTIONS]) {
-    uint64_t checksum = model_header_checksum(header);
-    for (int i = 0; i < (header->version > 1 ? SECTIONS : CLASS_WEIGHTS); i++)
-        checksum = XXH3_64bits_withSeed(list[i].bytes, list[i].size, checksum);
-    return checksum;
 }
 
 #endif

@@ -4,6 +4,10 @@
 #include "io/model_format.h"
 #include "io/tokens.h"
 
+const file_format MODEL_FORMAT = {
+    "model", "not a Passel model, nor one of LIBLINEAR's", MODEL_MAGIC, MODEL_VERSION,
+    (const size_t[]){offsetof(model_header, loss), sizeof(model_header)}};
+
 static bool decode_indices(section encoded, feature_table *features) {
     const uint8_t *at = encoded.bytes, *end = at + encoded.size;
     uint64_t next = 0;
@@ -37,46 +41,15 @@ static bool unpack_weights(section mask, int64_t stored, passel_model *model) {
     return stored == 0;
 }
 
-static passel_status refuse(const source *input, const char *cause, passel_error *error) {
-    if (input->failure > 0)
-        return source_report(input, input->failure, 0, error);
-    return FAIL(error, PASSEL_BAD_DATA, "%s: %s", input->name, cause);
-}
-
-static const char CUT_SHORT[] = "the model is truncated: the file was cut short";
-static const char DAMAGED[] = "the model is corrupt: its checksum does not match";
-static const char INVALID[] = "the model is corrupt: it holds impossible values";
-
 static bool is_possible(const model_header *header) {
     bool regression = header->loss == LOSS_SQUARED;
-    return header->version &&
-           header->flags <= (header->version > 1 ? MODEL_ALL_FLAGS : MODEL_HAS_INTERCEPT) &&
+    return header->flags <= (header->version > 1 ? MODEL_ALL_FLAGS : MODEL_HAS_INTERCEPT) &&
            (uint64_t)header->loss < LOSS_COUNT && header->l1_ratio >= 0 && header->l1_ratio <= 1 &&
            header->class_count >= (regression ? 0 : 2) &&
            header->class_count <= (regression ? 0 : INT32_MAX) &&
            (uint64_t)header->feature_count <= MAX_FEATURES &&
            (uint64_t)header->index_bytes <= (uint64_t)header->feature_count * MAX_VARINT_BYTES &&
            header->data_rows >= 0 && header->data_features >= 0;
-}
-
-static passel_status read_header(source *input, model_header *header, passel_error *error) {
-    const int64_t common = (int64_t)model_header_size(1);
-    int64_t size = source_read(input, (char *)header, common);
-    if (memcmp(header->magic, MODEL_MAGIC, sizeof header->magic) != 0)
-        return refuse(input, "not a Passel model, nor one of LIBLINEAR's", error);
-    if (header->version > MODEL_VERSION)
-        return FAIL(error, PASSEL_BAD_DATA,
-                    "%s: the model has format version %u, but this Passel reads up to version %d",
-                    input->name, header->version, MODEL_VERSION);
-    const int64_t full = (int64_t)model_header_size(header->version);
-    uint64_t checksum = 0;
-    size += source_read(input, (char *)header + common, full - common);
-    size += source_read(input, (char *)&checksum, sizeof checksum);
-    if (size < full + (int64_t)sizeof checksum)
-        return refuse(input, CUT_SHORT, error);
-    if (checksum != model_header_checksum(header))
-        return refuse(input, DAMAGED, error);
-    return is_possible(header) ? PASSEL_OK : refuse(input, INVALID, error);
 }
 
 static bool has_possible_numbers(const passel_model *model) {
@@ -104,52 +77,42 @@ static void copy_header(const model_header *header, passel_model *model) {
     model->training.had_row_weights = header->flags & MODEL_HAD_ROW_WEIGHTS;
 }
 
-static passel_status read_sections(source *input, const model_header *header,
-                                   const section list[SECTIONS], passel_error *error) {
-    for (int i = 0; i < SECTIONS; i++)
-        if (source_read(input, list[i].bytes, list[i].size) < list[i].size)
-            return refuse(input, CUT_SHORT, error);
-    uint64_t ending[2] = {0};
-    size_t size = source_read(input, (char *)ending, sizeof ending);
-    if (size != sizeof *ending)
-        return refuse(input, size < sizeof *ending ? CUT_SHORT : "other data follows the model",
-                      error);
-    if (input->failure || *ending != model_body_checksum(header, list))
-        return refuse(input, DAMAGED, error);
-    return PASSEL_OK;
-}
-
-static passel_status read_body(source *input, model_header *header, passel_model *model,
+static passel_status read_body(section_reader *reader, model_header *header, passel_model *model,
                                arena *memory, passel_error *error) {
     const bool packed = header->flags & MODEL_IS_PACKED;
     const int64_t count = model_weight_count(model);
     if (header->version == 1)
         header->stored_weights = count;
     if (header->stored_weights < (packed ? 0 : count) || header->stored_weights > count)
-        return refuse(input, INVALID, error);
+        return sections_refuse(reader, FILE_IMPOSSIBLE, error);
     section list[SECTIONS];
     model_list_sections(model, header, memory, list);
     if (memory->failed)
         return FAIL_NO_MEMORY(error);
-    if (read_sections(input, header, list, error))
+    for (int i = 0; i < (header->version > 1 ? SECTIONS : CLASS_WEIGHTS); i++)
+        sections_get(reader, list[i].bytes, list[i].size);
+    if (sections_finish(reader, error))
         return error->status;
     if ((packed && !unpack_weights(list[MASK], header->stored_weights, model)) ||
         !decode_indices(list[INDICES], model->features) || !has_possible_numbers(model))
-        return refuse(input, INVALID, error);
+        return sections_refuse(reader, FILE_IMPOSSIBLE, error);
     copy_header(header, model);
     return PASSEL_OK;
 }
 
 static passel_status read_own_format(source *input, passel_model **model, passel_error *error) {
     model_header header = {0};
-    passel_status status = read_header(input, &header, error);
-    if (status)
-        return status;
+    section_reader reader;
+    if (sections_open(&reader, &MODEL_FORMAT, &header, input, error))
+        return error->status;
+    if (!is_possible(&header))
+        return sections_refuse(&reader, FILE_IMPOSSIBLE, error);
     feature_table *features = features_create(header.feature_count);
     passel_model *read = features ? model_create(features, header.class_count) : NULL;
     features_release(features);
     arena memory = {0};
-    status = read ? read_body(input, &header, read, &memory, error) : FAIL_NO_MEMORY(error);
+    passel_status status =
+        read ? read_body(&reader, &header, read, &memory, error) : FAIL_NO_MEMORY(error);
     arena_release(&memory);
     if (status)
         passel_model_free(read);
@@ -169,7 +132,7 @@ static bool is_liblinear(source *input) {
 }
 
 bool model_is_next(source *input) {
-    return starts_with(input, MODEL_MAGIC) || is_liblinear(input);
+    return sections_are_next(input, &MODEL_FORMAT) || is_liblinear(input);
 }
 
 passel_status model_read(source *input, passel_model **model, passel_error *error) {

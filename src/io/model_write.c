@@ -1,10 +1,6 @@
 #include "io/model_format.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "io/output.h"
-
-enum { PIECE_BYTES = 1 << 20 };
 
 /* As LEB128 counts of the indices skipped, most of which take one byte. Returns the size. */
 static int64_t encode_indices(const feature_table *features, uint8_t *bytes) {
@@ -34,43 +30,33 @@ static int64_t pack_weights(double *weights, int64_t count, uint8_t *mask) {
 /* With the most that the indices and the weights can take. */
 static model_header make_header(const passel_model *model, bool packed) {
     const model_training *training = &model->training;
-    model_header header = {.version = MODEL_VERSION,
-                           .flags = model->has_intercept * MODEL_HAS_INTERCEPT |
-                                    packed * MODEL_IS_PACKED |
-                                    training->has_class_weights * MODEL_HAS_CLASS_WEIGHTS |
-                                    training->balanced * MODEL_IS_BALANCED |
-                                    training->had_row_weights * MODEL_HAD_ROW_WEIGHTS,
-                           .class_count = model->class_count,
-                           .feature_count = model->features->count,
-                           .index_bytes = model->features->count * MAX_VARINT_BYTES,
-                           .c = model->c,
-                           .objective = model->objective,
-                           .gap = model->gap,
-                           .loss = model->loss,
-                           .l1_ratio = model->l1_ratio,
-                           .tolerance = training->tolerance,
-                           .data_rows = training->rows,
-                           .data_features = training->features,
-                           .stored_weights = model_weight_count(model)};
-    memcpy(header.magic, MODEL_MAGIC, sizeof header.magic);
-    return header;
+    return (model_header){.flags = model->has_intercept * MODEL_HAS_INTERCEPT |
+                                   packed * MODEL_IS_PACKED |
+                                   training->has_class_weights * MODEL_HAS_CLASS_WEIGHTS |
+                                   training->balanced * MODEL_IS_BALANCED |
+                                   training->had_row_weights * MODEL_HAD_ROW_WEIGHTS,
+                          .class_count = model->class_count,
+                          .feature_count = model->features->count,
+                          .index_bytes = model->features->count * MAX_VARINT_BYTES,
+                          .c = model->c,
+                          .objective = model->objective,
+                          .gap = model->gap,
+                          .loss = model->loss,
+                          .l1_ratio = model->l1_ratio,
+                          .tolerance = training->tolerance,
+                          .data_rows = training->rows,
+                          .data_features = training->features,
+                          .stored_weights = model_weight_count(model)};
 }
 
-static passel_status write_file(const model_header *header, const section list[SECTIONS],
+static passel_status write_file(model_header *header, const section list[SECTIONS],
                                 const char *path, passel_error *error) {
-    output file;
-    if (output_open(&file, path, error))
+    section_writer writer;
+    if (sections_create(&writer, &MODEL_FORMAT, header, path, error))
         return error->status;
-    uint64_t checksum = model_header_checksum(header);
-    output_write(&file, header, sizeof *header);
-    output_write(&file, &checksum, sizeof checksum);
     for (int i = 0; i < SECTIONS; i++)
-        for (int64_t done = 0; done < list[i].size; done += PIECE_BYTES)
-            output_write(&file, (char *)list[i].bytes + done,
-                         min_of(PIECE_BYTES, list[i].size - done));
-    checksum = model_body_checksum(header, list);
-    output_write(&file, &checksum, sizeof checksum);
-    return output_close(&file, PASSEL_OK, error);
+        sections_put(&writer, list[i].bytes, list[i].size);
+    return sections_commit(&writer, PASSEL_OK, error);
 }
 
 /* Packing spoils the weights, so it takes a copy of the model. */
