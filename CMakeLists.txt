@@ -23,7 +23,8 @@ include(cmake/Dependencies.cmake)
 
 add_compile_definitions(_GNU_SOURCE)
 if(PASSEL_SANITIZE)
-  add_compile_options(-fsanitize=${PASSEL_SANITIZE} -fno-sanitize-recover=all -g)
+  # Reports need only line tables, and -O3 would take half as long again to compile.
+  add_compile_options(-fsanitize=${PASSEL_SANITIZE} -fno-sanitize-recover=all -O2 -g1)
   add_link_options(-fsanitize=${PASSEL_SANITIZE})
   add_compile_definitions(PASSEL_HEAP_ONLY)
   # Instrumented loops do not vectorise, which clang would report.

@@ -14,7 +14,7 @@
 #   make package-check  the wheel and the git URL, each installed in a new environment
 #   make arm-check  an aarch64 build, and its kernel and solver tests under qemu-user
 #   make numa-check placement in a virtual machine with four NUMA nodes; KERNEL=a Linux image
-#   make lint       clang-format, clang-tidy, ruff, mypy and shellcheck
+#   make lint       make style (clang-format, ruff, mypy and shellcheck) and make tidy (clang-tidy)
 #   make sanitize   the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make race       the race test under ThreadSanitizer
 #   make clean
@@ -52,7 +52,7 @@ C_FILES = $(shell find include src python examples tests bench \
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build demo test bench scaling numa-check lint sanitize race clean \
+.PHONY: build demo test bench scaling numa-check lint style tidy sanitize race clean \
     python install wheel deb bench-python bench-hosts package-check arm-check \
     python-packages build-packages test-packages bench-packages check-packages
 
@@ -119,11 +119,16 @@ numa-check: build
 	cmake --build build --parallel $(JOBS) --target numa_placement
 	scripts/check-numa build $(if $(KERNEL),"$(KERNEL)")
 
-lint: check-packages .venv/installed
-	$(CONFIGURE) -B build
+lint: style tidy
+
+# It has a folder of its own so that it can run beside a build. Huge pages speed the analyzer.
+tidy: check-packages
+	$(CONFIGURE) -B build/tidy
+	@printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+	    xargs -n 1 -P $(JOBS) clang-tidy -p build/tidy --quiet
+
+style: check-packages .venv/installed
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | \
-	    xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
@@ -137,7 +142,7 @@ sanitize: check-packages
 # ThreadSanitizer understands LLVM's OpenMP runtime, and not GCC's.
 race: check-packages
 	CC=clang CXX=clang++ $(CONFIGURE) -B build/race -DPASSEL_SANITIZE=thread
-	cmake --build build/race --parallel $(JOBS)
+	cmake --build build/race --parallel $(JOBS) --target race seeded_race
 	cd build/race && $(CTEST)
 
 clean:
