@@ -2,6 +2,8 @@
  * both, each member comes to own the sum of one block, and then all get every block. */
 #include "ranks/all_reduce.h"
 
+#include "ranks/tree.h"
+
 const char *const ALL_REDUCE_NAMES[ALL_REDUCE_COUNT] = {"auto", "dense", "ring", "psr"};
 
 enum {
@@ -9,6 +11,7 @@ enum {
     SURVEY_STRETCHES = 256,
     DENSITY_PROBES = 1024,
     SHORT_BYTES = 4096,
+    TREE_BYTES = 131072,
     LONG_BLOCK_BYTES = 32768
 };
 
@@ -260,12 +263,21 @@ static bool may_be_dense(const reduction *job) {
     return job->group.count == ranks_count(job->ranks) && job->array.kind != NUMBER_COMPENSATED;
 }
 
+static all_reduce_kind reduce_through_tree(const reduction *job) {
+    branch own = tree_branch(job->ranks, true);
+    tree_add_up(job->ranks, own, job->array);
+    tree_hand_down(job->ranks, own, job->array);
+    return ALL_REDUCE_AUTO;
+}
+
 static all_reduce_kind reduce_by_density(reduction *job) {
     number_array array = job->array;
+    bool near = ranks_on_one_host(job->ranks), pair = job->group.count == 2;
+    if (!near && !job->group.members && array_bytes(array) <= TREE_BYTES)
+        return reduce_through_tree(job);
     if (may_be_dense(job) && array_bytes(array) <= SHORT_BYTES)
         return reduce_densely(job);
     /* Two members send the same wherever the cut is, so they need no closer look than probes. */
-    bool near = ranks_on_one_host(job->ranks), pair = job->group.count == 2;
     double limit = near ? DENSE_ON_ONE_HOST : DENSE_BETWEEN_HOSTS, density = probed_density(array);
     survey own = density > limit || pair ? survey_as_even(array, density) : survey_closely(array);
     job->plain = share_surveys(job, &own) > limit;

@@ -6,7 +6,7 @@
 #include "ranks/ranks.h"
 
 typedef enum {
-    ALL_REDUCE_AUTO,  /* by the vectors' density */
+    ALL_REDUCE_AUTO,  /* by the vectors' length and density; as a result, the tree */
     ALL_REDUCE_DENSE, /* the transport's own; PSR stands in for a group or for compensated sums */
     ALL_REDUCE_RING,  /* passes partial sums of equal blocks round a ring, packed */
     ALL_REDUCE_PSR,   /* sends blocks with like nonzeros straight to their owners, packed */

@@ -1,7 +1,7 @@
 #include "ranks/groups.h"
 
 #include "ranks/generator.h"
-#include "ranks/leaders.h"
+#include "ranks/tree.h"
 
 #include <sched.h>
 #include <string.h>
@@ -227,9 +227,9 @@ static void answer_ranks(group_state *groups) {
             continue;
         if (!packed.bytes && !own_turn)
             client->answer_into(client->context, answer);
-        packed = packed.bytes ? packed : leaders_pack(groups->ranks, doubles(groups, answer));
-        leaders_send(groups->ranks, rank, (packet){&groups->done, sizeof groups->done});
-        leaders_send(groups->ranks, rank, packed);
+        packed = packed.bytes ? packed : tree_pack(groups->ranks, doubles(groups, answer));
+        tree_send(groups->ranks, rank, TAG_LEADERS, (packet){&groups->done, sizeof groups->done});
+        tree_send(groups->ranks, rank, TAG_LEADERS, packed);
     }
 }
 
@@ -306,9 +306,9 @@ static void follow(group_state *groups) {
     while (!groups->done) {
         while (!client->work(client->context))
             ;
-        leaders_send(ranks, leader, leaders_pack(ranks, floats(groups, client->change)));
-        groups->done = *(const bool *)leaders_receive(ranks, leader).bytes;
-        packet_copy(leaders_receive(ranks, leader), doubles(groups, client->answer));
+        tree_send(ranks, leader, TAG_LEADERS, tree_pack(ranks, floats(groups, client->change)));
+        groups->done = *(const bool *)tree_receive(ranks, leader, TAG_LEADERS).bytes;
+        packet_copy(tree_receive(ranks, leader, TAG_LEADERS), doubles(groups, client->answer));
     }
 }
 

@@ -8,10 +8,4 @@
 /* all_reduce by all ranks, in which only the leaders' sums cross between hosts. */
 void leaders_all_reduce(rank_set *ranks, all_reduce_kind kind, number_array array);
 
-/* Between a leader and a follower. Each returns when its own side is done. */
-packet leaders_pack(rank_set *ranks, number_array array);
-void leaders_send(rank_set *ranks, int to, packet message);
-/* The packet lasts until the next exchange. */
-packet leaders_receive(rank_set *ranks, int from);
-
 #endif

@@ -1,5 +1,7 @@
 #include "ranks/ranks.h"
 
+#include "ranks/tree.h"
+
 #include <math.h>
 
 rank_set ranks_start(const passel_transport *transport) {
@@ -18,6 +20,8 @@ void ranks_release(rank_set *ranks) {
     if (!ranks)
         return;
     buffer_release(&ranks->gathered);
+    buffer_release(&ranks->heard);
+    buffer_release(&ranks->children);
     buffer_release(&ranks->outgoing);
     buffer_release(&ranks->incoming);
     buffer_release(&ranks->leaders);
@@ -34,6 +38,10 @@ const void *ranks_gather(rank_set *ranks, const void *own, int size) {
     if (!ranks)
         return own;
     void *all = ranks_reserve(ranks, &ranks->gathered, (int64_t)size * ranks_count(ranks));
+    if (!ranks_on_one_host(ranks)) {
+        tree_gather(ranks, own, all, size);
+        return all;
+    }
     ranks->transport.gather(ranks->transport.context, own, all, size);
     ranks->sent_bytes += (int64_t)size * (ranks_count(ranks) - 1);
     return all;

@@ -18,6 +18,7 @@ typedef enum {
     TAG_LOANS,
     TAG_UNION,
     TAG_LEADERS,
+    TAG_TREE,
     TAG_REPORTS,
     TAG_ANNOUNCEMENTS,
     TAG_SUMS
@@ -26,7 +27,7 @@ typedef enum {
 typedef struct {
     passel_transport transport;
     int64_t sent_bytes; /* by this rank, without the transport's own headers */
-    buffer gathered, outgoing, incoming, leaders, parcels;
+    buffer gathered, heard, outgoing, incoming, leaders, children, parcels;
 } rank_set;
 
 static inline int ranks_count(const rank_set *ranks) {

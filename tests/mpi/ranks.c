@@ -4,6 +4,7 @@
 #include "mpi/transport.h"
 #include "numa/machine.h"
 #include "ranks/all_reduce.h"
+#include "ranks/tree.h"
 #include "ranks/union.h"
 #include "solvers/compensated.h"
 
@@ -179,6 +180,44 @@ static void ranks_of_a_host_get_their_own_cores(passel_transport transport) {
     passel_machine_free(machine);
 }
 
+static void sums_and_records_cross_hosts(passel_transport transport) {
+    static const int HOSTS[][MOST_RANKS] = {{0, 1, 2, 3, 4}, {0, 1, 0, 3, 1}, {0, 0, 2, 2, 2}};
+    for (size_t k = 0; k < COUNT_OF(HOSTS); k++) {
+        transport.hosts = HOSTS[k];
+        rank_set ranks = ranks_start(&transport);
+        check_sums(&ranks, (rank_group){0}, (pattern){1500, 0.2, {0, 1500}, NUMBER_DOUBLE});
+        compensated_sums_keep_what_rounding_drops(&ranks);
+        const char own[3] = {'a', (char)('b' + transport.rank), (char)-transport.rank};
+        const char *all = ranks_gather(&ranks, own, sizeof own);
+        for (int rank = 0; rank < transport.rank_count; rank++, all += sizeof own)
+            REQUIRE(all[0] == 'a' && all[1] == 'b' + rank && all[2] == (char)-rank);
+        ranks_release(&ranks);
+    }
+}
+
+/* 200 ranks dealt round 64 hosts. Every rank but the first is the child of just its parent. */
+static void a_large_tree_is_whole_and_shallow(passel_transport transport) {
+    enum { RANKS = 200, HOSTS = 64 };
+    int hosts[RANKS], claimant[RANKS], depth[RANKS] = {0}, links = 0;
+    for (int rank = 0; rank < RANKS; rank++) {
+        hosts[rank] = rank % HOSTS;
+        claimant[rank] = -1;
+    }
+    transport.hosts = hosts;
+    transport.rank_count = RANKS;
+    for (transport.rank = 0; transport.rank < RANKS; transport.rank++) {
+        rank_set ranks = ranks_start(&transport);
+        branch own = tree_branch(&ranks, true);
+        REQUIRE(own.parent == claimant[transport.rank] && depth[transport.rank] <= 4);
+        for (int k = 0; k < own.child_count; k++, links++) {
+            claimant[own.children[k]] = transport.rank;
+            depth[own.children[k]] = depth[transport.rank] + 1;
+        }
+        ranks_release(&ranks);
+    }
+    REQUIRE(links == RANKS - 1);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     passel_transport transport = mpi_transport_open(MPI_COMM_WORLD);
@@ -189,6 +228,8 @@ int main(int argc, char **argv) {
     psr_shares_out_a_cluster(&ranks);
     the_default_follows_the_density(&ranks);
     unions_have_every_key_once(&ranks);
+    sums_and_records_cross_hosts(transport);
+    a_large_tree_is_whole_and_shallow(transport);
     ranks_of_a_host_get_their_own_cores(transport);
     ranks_release(&ranks);
     mpi_transport_close(&transport);
