@@ -27,6 +27,10 @@ if(TARGET passel_mpi)
   add_subdirectory(mpi)
 endif()
 
+if(NOT PASSEL_SANITIZE)
+  add_subdirectory(faults)
+endif()
+
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 if(NOT CRITERION_FOUND)
   message(STATUS "Criterion is not installed, so its tests are left out")
