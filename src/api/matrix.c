@@ -1,5 +1,7 @@
 #include "api/matrix.h"
 
+#include "base/limits.h"
+
 static bool holds_indices(passel_array array, int64_t count) {
     return (array.type == PASSEL_INT32 || array.type == PASSEL_INT64) && array.count >= count;
 }
@@ -24,7 +26,7 @@ int64_t matrix_entries(const passel_matrix *matrix) {
 static const char *find_fault(const passel_matrix *matrix) {
     const passel_array values = matrix->values;
     int64_t cells = 0;
-    if (matrix->rows < 0 || matrix->rows == INT64_MAX || matrix->columns < 0 || values.count < 0)
+    if (matrix->rows < 0 || matrix->rows > MAX_ROWS || matrix->columns < 0 || values.count < 0)
         return "has an impossible size";
     if (matrix->columns > PASSEL_MAX_COLUMNS)
         return "has more than 2^31 - 2 columns";

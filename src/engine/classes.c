@@ -1,6 +1,7 @@
 #include "engine/classes.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "numa/machine.h"
 #include "ranks/union.h"
@@ -69,8 +70,10 @@ static void add_other_ranks(rank_set *ranks, label_set *set, int64_t *keys) {
     }
 }
 
-static passel_status judge_labels(const char *name, bool weighted, const label_set *set,
+static passel_status judge_labels(const passel_data *data, bool weighted, const label_set *set,
                                   passel_error *error) {
+    const char *name = data->name;
+    const int64_t rows = data->rows.count + data->rows_elsewhere;
     if (set->count == 1)
         return FAIL(
             error, PASSEL_BAD_DATA,
@@ -82,7 +85,14 @@ static passel_status judge_labels(const char *name, bool weighted, const label_s
                     "not classes; regression needs --loss squared",
                     name);
     if (set->count > MAX_CLASSES)
-        return FAIL(error, PASSEL_BAD_DATA, "%s: more than %d classes", name, MAX_CLASSES);
+        return FAIL(error, PASSEL_BAD_DATA,
+                    "%s: more than %d classes, the limit; regression needs --loss squared", name,
+                    MAX_CLASSES);
+    if (set->count > MAX_LONE_CLASSES && 2 * set->count > rows)
+        return FAIL(error, PASSEL_BAD_DATA,
+                    "%s: %lld labels in %lld rows; more than %d classes need two rows each, on "
+                    "average, and regression needs --loss squared",
+                    name, (long long)set->count, (long long)rows, MAX_LONE_CLASSES);
     return PASSEL_OK;
 }
 
@@ -110,5 +120,5 @@ passel_status classes_find(const team *workers, const passel_data *data, const d
         add_other_ranks(ranks, all, keys);
     *labels = all->label;
     *count = all->count;
-    return judge_labels(data->name, weights != NULL, all, error);
+    return judge_labels(data, weights != NULL, all, error);
 }

@@ -4,8 +4,6 @@
 #include "io/data.h"
 #include "numa/team.h"
 
-enum { MAX_CLASSES = 65536 };
-
 /* The distinct labels of the rows that weigh anything, ascending, in `memory`. `weights` may be
  * NULL. Refuses labels that are not classes. */
 passel_status classes_find(const team *workers, const passel_data *data, const double *weights,

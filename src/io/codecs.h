@@ -10,7 +10,13 @@
 
 enum { CODEC_MAGIC_BYTES = 6 };
 
-typedef enum { CODEC_GOING, CODEC_MEMBER_ENDED, CODEC_CORRUPT, CODEC_NO_MEMORY } codec_result;
+typedef enum {
+    CODEC_GOING,
+    CODEC_MEMBER_ENDED,
+    CODEC_CORRUPT,
+    CODEC_NO_MEMORY,
+    CODEC_WINDOW_TOO_LARGE,
+} codec_result;
 
 typedef union {
     z_stream gzip;

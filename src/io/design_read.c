@@ -1,15 +1,17 @@
 /* Reads a design and trusts nothing in it: training would diverge under a wrong one. */
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "design/cost.h"
 #include "design/dense.h"
-#include "io/design_text.h"
+#include "io/design_format.h"
+#include "io/tokens.h"
+#include "io/whole_text.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_MEBIBYTES = 64, MOST_CANDIDATES = 32768 };
 static const double AGREEMENT = 1e-6;
 
 typedef struct {
@@ -162,8 +164,8 @@ static passel_status read_candidates(reader *in, const json_t *root) {
     mixture *mix = &in->mix;
     const char *key = mix->strategy == STRATEGY_MATCHA ? "matchings" : "candidates";
     const json_t *list = json_object_get(root, key);
-    if (json_array_size(list) == 0 || json_array_size(list) > MOST_CANDIDATES)
-        return REFUSE(in, "\"%s\" must be a list of 1 to %d objects", key, MOST_CANDIDATES);
+    if (json_array_size(list) == 0 || json_array_size(list) > MAX_DESIGN_CANDIDATES)
+        return REFUSE(in, "\"%s\" must be a list of 1 to %d objects", key, MAX_DESIGN_CANDIDATES);
     mix->candidate_count = (int)json_array_size(list);
     mix->candidates = ARENA_ARRAY(&in->memory, mixing_candidate, mix->candidate_count);
     in->last_user = ARENA_ARRAY(&in->memory, int, (int64_t)mix->nodes * mix->nodes);
@@ -202,13 +204,32 @@ static passel_status check_claims(reader *in) {
     return PASSEL_OK;
 }
 
+/* Jansson quotes the file, whose bytes must not steer the terminal. */
+static const char *printable(char *text) {
+    for (char *at = text; *at; at++)
+        *at = shown_character(*at);
+    return text;
+}
+
+/* Every value but the root follows one of these. */
+static int64_t count_values(const whole_text *text) {
+    int64_t count = 1;
+    for (const char *at = text->begin; at < text->end; at++)
+        count += *at == ',' || *at == '[' || *at == '{';
+    return count;
+}
+
 static passel_status parse(const whole_text *text, passel_design **design, passel_error *error) {
+    if (count_values(text) > MAX_DESIGN_VALUES)
+        return FAIL(error, PASSEL_BAD_DATA, "%s: more than %d JSON values, the limit for a design",
+                    text->name, MAX_DESIGN_VALUES);
     json_error_t fault;
     json_t *root = json_loadb(text->begin, text->end - text->begin, JSON_REJECT_DUPLICATES, &fault);
     if (!root && json_error_code(&fault) == json_error_out_of_memory)
         return FAIL_NO_MEMORY(error);
     if (!root)
-        return FAIL_AT(error, text->name, fault.line, "not a design in JSON: %s", fault.text);
+        return FAIL_AT(error, text->name, fault.line, "not a design in JSON: %s",
+                       printable(fault.text));
     reader in = {.name = text->name, .error = error};
     passel_status status = PASSEL_OK;
     if (read_header(&in, root) || read_candidates(&in, root) || check_claims(&in))
@@ -222,7 +243,7 @@ static passel_status parse(const whole_text *text, passel_design **design, passe
 
 passel_status passel_design_load(const char *path, passel_design **design, passel_error *error) {
     whole_text text;
-    passel_status status = whole_text_read(&text, path, "design", MOST_MEBIBYTES, error);
+    passel_status status = whole_text_read(&text, path, "design", MAX_DESIGN_MIB, error);
     if (status == PASSEL_OK)
         status = parse(&text, design, error);
     buffer_release(&text.memory);

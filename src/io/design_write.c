@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "design/mixing.h"
 #include "io/decimal.h"
-#include "io/design_text.h"
+#include "io/design_format.h"
 #include "io/output.h"
 
 #include <math.h>

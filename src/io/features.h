@@ -4,11 +4,10 @@
 #define PASSEL_IO_FEATURES_H
 
 #include "base/arena.h"
+#include "base/limits.h"
 #include "passel.h"
 
 #include <stdatomic.h>
-
-enum { MAX_FEATURES = INT32_MAX - 1 };
 
 typedef struct {
     int64_t count;

@@ -1,38 +1,16 @@
 /* A file that names data files, one on each line. */
 #include "io/file_list.h"
 
-#include "io/source.h"
+#include "base/limits.h"
+#include "io/tokens.h"
+#include "io/whole_text.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { STEP_BYTES = 64 << 10, MOST_BYTES = 256 << 20 };
-
-static const char BLANKS[] = " \t", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
-static passel_status read_text(const char *path, buffer *text, passel_error *error) {
-    source input;
-    if (source_open(&input, path, error))
-        return error->status;
-    int64_t size = 0, got = STEP_BYTES;
-    bool binary = false;
-    for (; got == STEP_BYTES && size <= MOST_BYTES && !binary; size += got) {
-        bool roomy = buffer_reserve(text, size + STEP_BYTES + 1);
-        got = roomy ? source_read(&input, (char *)text->data + size, STEP_BYTES) : 0;
-        input.failure = roomy ? input.failure : ENOMEM;
-        binary = got > 0 && memchr((char *)text->data + size, 0, got);
-    }
-    source_close(&input);
-    if (input.failure)
-        return source_report(&input, input.failure, 1, error);
-    if (binary || size > MOST_BYTES)
-        return FAIL_AT(error, input.name, 1, "a list of files is %s",
-                       binary ? "UTF-8 text, and this has NUL bytes" : "at most 256 MiB long");
-    return PASSEL_OK;
-}
+static const char BLANKS[] = " \t";
 
 /* Appends the path on a line, if there is one. */
 static bool add_line(file_list *list, const char *folder, char *line, int64_t number) {
@@ -53,20 +31,20 @@ static bool add_line(file_list *list, const char *folder, char *line, int64_t nu
 }
 
 passel_status file_list_read(const char *path, file_list *list, passel_error *error) {
-    buffer text = {0};
-    passel_status status = read_text(path, &text, error);
+    whole_text text;
+    passel_status status = whole_text_read(&text, path, "list of files", MAX_LIST_MIB, error);
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     const char *folder = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) ? dirname(copy) : ".";
     int64_t number = 0;
-    for (char *line = text.data, *next; !status && line && *line; line = next) {
+    for (char *line = text.begin, *next; !status && *line; line = next) {
         char *end = line + strcspn(line, "\r\n");
-        next = end + (*end != 0) + !strncmp(end, "\r\n", 2);
+        next = end + 1 + !strncmp(end, "\r\n", 2);
         *end = 0;
         if (!add_line(list, folder, line, ++number))
             status = FAIL_NO_MEMORY(error);
     }
-    buffer_release(&text);
+    buffer_release(&text.memory);
     if (!status && list->count == 0)
         return FAIL_AT(error, source_name(path), 1, "%s", "the list names no files");
     return status;

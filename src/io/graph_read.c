@@ -1,14 +1,15 @@
 /* Edge lists: "u v cost" on each line, or "u v" on each line for costs of 1. */
+#include "base/limits.h"
 #include "base/numbers.h"
 #include "design/graph.h"
 #include "io/decimal.h"
-#include "io/design_text.h"
 #include "io/tokens.h"
+#include "io/whole_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_MEBIBYTES = 16, MOST_FIELDS = 3 };
+enum { MOST_FIELDS = 3 };
 
 typedef struct {
     const char *name;
@@ -148,7 +149,7 @@ passel_status passel_graph_read(const char *path, passel_graph **graph, passel_e
     if (!list)
         return FAIL_NO_MEMORY(error);
     whole_text text;
-    passel_status status = whole_text_read(&text, path, "graph", MOST_MEBIBYTES, error);
+    passel_status status = whole_text_read(&text, path, "graph", MAX_GRAPH_MIB, error);
     if (status == PASSEL_OK)
         status = parse(&text, list, graph, error);
     buffer_release(&text.memory);

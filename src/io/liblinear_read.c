@@ -25,8 +25,6 @@ typedef struct {
     arena memory;
 } import;
 
-enum { MOST_CLASSES = 1 << 20 };
-
 #define REFUSE(job, ...) FAIL_ON_LINE((job)->error, &(job)->lines, __VA_ARGS__)
 
 static bool token_is(token word, const char *text) {
@@ -112,7 +110,7 @@ static passel_status read_labels(import *job, int64_t count) {
 static passel_status read_classes(import *job) {
     const liblinear_shape shape = job->solver->shape;
     const bool listed = shape == ONE_VS_REST || shape == COLUMN_BY_CLASS;
-    if (read_count(job, "nr_class", 2, listed ? MOST_CLASSES : 2, &job->class_count))
+    if (read_count(job, "nr_class", 2, listed ? MAX_CLASSES : 2, &job->class_count))
         return job->error->status;
     const int64_t count = (int64_t)job->class_count;
     job->columns = count > 2 || shape == COLUMN_BY_CLASS ? count : 1;

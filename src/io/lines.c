@@ -1,9 +1,12 @@
 #include "io/lines.h"
 
+#include "base/limits.h"
+#include "io/tokens.h"
+
 #include <errno.h>
 #include <string.h>
 
-enum { MAX_LINE_BYTES = 1 << 30, FIRST_OVERHANG = 4 << 10, MAX_OVERHANG = 1 << 20 };
+enum { MAX_LINE_BYTES = MEBIBYTES(MAX_LINE_MIB), FIRST_OVERHANG = 4 << 10, MAX_OVERHANG = 1 << 20 };
 
 /* Where the line that covers `from` ends, or NULL. A NUL ends it too: the parser refuses the line
  * whatever follows, so a binary file is not read to its end in search of a newline. */

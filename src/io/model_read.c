@@ -46,10 +46,17 @@ static bool is_possible(const model_header *header) {
     return header->flags <= (header->version > 1 ? MODEL_ALL_FLAGS : MODEL_HAS_INTERCEPT) &&
            (uint64_t)header->loss < LOSS_COUNT && header->l1_ratio >= 0 && header->l1_ratio <= 1 &&
            header->class_count >= (regression ? 0 : 2) &&
-           header->class_count <= (regression ? 0 : INT32_MAX) &&
+           header->class_count <= (regression ? 0 : MAX_CLASSES) &&
            (uint64_t)header->feature_count <= MAX_FEATURES &&
            (uint64_t)header->index_bytes <= (uint64_t)header->feature_count * MAX_VARINT_BYTES &&
            header->data_rows >= 0 && header->data_features >= 0;
+}
+
+/* So that no memory is taken for what a short file only claims to hold. */
+static bool can_hold(const source *input, const model_header *header) {
+    int64_t weights = (header->class_count > 2 ? header->class_count : 1) * header->feature_count;
+    int64_t weight_bytes = header->flags & MODEL_IS_PACKED ? weights / 8 : weights * 8;
+    return !input->seekable || input->size >= header->feature_count + weight_bytes;
 }
 
 static bool has_possible_numbers(const passel_model *model) {
@@ -107,6 +114,8 @@ static passel_status read_own_format(source *input, passel_model **model, passel
         return error->status;
     if (!is_possible(&header))
         return sections_refuse(&reader, FILE_IMPOSSIBLE, error);
+    if (!can_hold(input, &header))
+        return sections_refuse(&reader, FILE_CUT_SHORT, error);
     feature_table *features = features_create(header.feature_count);
     passel_model *read = features ? model_create(features, header.class_count) : NULL;
     features_release(features);

@@ -1,10 +1,12 @@
 #include "numa/pages.h"
 
+#include "base/limits.h"
+
 #include <numaif.h>
 #include <stdint.h>
 #include <unistd.h>
 
-enum { MAX_NODES = 1024 /* the most that Linux can be built for */, WORD_BITS = 8 * sizeof(long) };
+enum { WORD_BITS = 8 * sizeof(long) };
 
 typedef struct {
     unsigned long words[MAX_NODES / WORD_BITS];

@@ -1,6 +1,8 @@
 #include "numa/topology.h"
 
 #include "base/error.h"
+#include "base/limits.h"
+#include "io/whole_text.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
@@ -8,19 +10,31 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MAX_CPUS = 8192 /* the most that Linux can be built for */ };
 /* ACPI's scale, which Linux also assumes where the firmware is silent. */
 enum { LOCAL_COST = 10, REMOTE_COST = 20 };
 
-static passel_status load_described(hwloc_topology_t hwloc, const char *path, passel_error *error) {
-    if (strcmp(path, "-") != 0 && access(path, R_OK) != 0)
-        return FAIL(error, PASSEL_IO_FAILED, "%s: %s", path, strerror(errno));
-    if (hwloc_topology_set_xml(hwloc, path) != 0 || hwloc_topology_load(hwloc) != 0)
+static passel_status load_xml(hwloc_topology_t hwloc, const whole_text *xml, passel_error *error) {
+    /* The length counts the newline and the NUL. */
+    if (hwloc_topology_set_xmlbuffer(hwloc, xml->begin, (int)(xml->end - xml->begin) + 2) != 0 ||
+        hwloc_topology_load(hwloc) != 0)
         return FAIL(error, PASSEL_BAD_DATA,
-                    "%s: not an hwloc topology; 'lstopo --of xml' writes one", path);
+                    "%s: not an hwloc topology; 'lstopo --of xml' writes one", xml->name);
+    if (hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU) > MAX_CPUS ||
+        hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_NUMANODE) > MAX_NODES)
+        return FAIL(error, PASSEL_BAD_DATA, "%s: more than %d CPUs or %d NUMA nodes, the limits",
+                    xml->name, MAX_CPUS, MAX_NODES);
     return PASSEL_OK;
+}
+
+/* Left to itself, hwloc would read an endless file until memory ran out. */
+static passel_status load_described(hwloc_topology_t hwloc, const char *path, passel_error *error) {
+    whole_text xml;
+    passel_status status = whole_text_read(&xml, path, "topology", MAX_TOPOLOGY_MIB, error);
+    if (!status)
+        status = load_xml(hwloc, &xml, error);
+    buffer_release(&xml.memory);
+    return status;
 }
 
 static passel_status load_here(hwloc_topology_t hwloc, passel_error *error) {

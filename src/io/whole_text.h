@@ -1,16 +1,13 @@
-/* Graphs and designs are small enough to read whole. */
-#ifndef PASSEL_IO_DESIGN_TEXT_H
-#define PASSEL_IO_DESIGN_TEXT_H
+/* Text files that are small enough to read whole. */
+#ifndef PASSEL_IO_WHOLE_TEXT_H
+#define PASSEL_IO_WHOLE_TEXT_H
 
 #include "io/source.h"
-
-#define DESIGN_FORMAT "passel-design"
-enum { DESIGN_VERSION = 1 };
 
 typedef struct {
     const char *name; /* for messages */
     buffer memory;
-    const char *begin, *end; /* after any byte order mark; a newline lies at `end` */
+    char *begin, *end; /* after any byte order mark; a newline and a NUL lie at `end` */
 } whole_text;
 
 /* `kind` names what the file should be. Release `memory` afterwards, whatever the result. */
