@@ -46,6 +46,8 @@ typedef struct {
     int operand_count;
 } cli_syntax;
 
+/* Runs before the libraries start: see capped.c. */
+void cli_fit_under_cap(int argc, char **argv, char **environment);
 void cli_start(void);
 /* Flushes stdout, and returns the exit status. */
 int cli_finish(int status);
@@ -56,6 +58,8 @@ bool cli_number(const char *text, const char *end, double *value);
 int cli_exit_status(const passel_error *error);
 /* Prints the message, and returns the exit status for it. */
 int cli_report(const passel_error *error);
+/* Makes cli_print_json refuse a report that lost any part for want of memory. */
+void cli_watch_json(void);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);
 /* On a monotonic clock. */

@@ -1,6 +1,7 @@
 /* The folder that a comparison fills. */
 #include "cli/compare.h"
 #include "cli/paths.h"
+#include "cli/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -133,17 +134,12 @@ passel_status compare_prepare_folder(const compare_request *request, passel_erro
 
 static passel_status write_one(const comparison *all, const folder_file *file, const char *path,
                                passel_error *error) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return cli_no_memory(error);
-    file->put(all, stream);
-    bool failed = ferror(stream);
-    failed |= fclose(stream) != 0;
-    passel_status status =
-        failed ? cli_no_memory(error) : passel_write_file(path, text, size, error);
-    free(text);
+    cli_text text = {0};
+    if (cli_text_open(&text, error))
+        return error->status;
+    file->put(all, text.stream);
+    passel_status status = cli_text_save(&text, path, error);
+    cli_text_close(&text);
     return status;
 }
 

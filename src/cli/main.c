@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -61,5 +62,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     cli_start();
+    /* hwloc's plugins find devices, which Passel has no use for, and take milliseconds to load. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
     return cli_finish(dispatch(argc, argv));
 }

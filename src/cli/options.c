@@ -131,6 +131,9 @@ void cli_parse(const cli_syntax *syntax, int argc, char **argv) {
                           .args_doc = syntax->operand_names,
                           .doc = syntax->help};
     argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(&parser, argc, argv, 0, NULL, &parse) != 0)
-        exit(EXIT_FAULT);
+    error_t failure = argp_parse(&parser, argc, argv, 0, NULL, &parse);
+    if (!failure)
+        return;
+    fprintf(stderr, "passel: cannot read the options: %s\n", strerror(failure));
+    exit(EXIT_FAULT);
 }

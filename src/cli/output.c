@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 int cli_exit_status(const passel_error *error) {
@@ -14,13 +15,30 @@ int cli_report(const passel_error *error) {
     return cli_exit_status(error);
 }
 
+static bool json_lacked_memory;
+
+static void *allocate_for_json(size_t size) {
+    void *block = malloc(size);
+    json_lacked_memory |= !block;
+    return block;
+}
+
+void cli_watch_json(void) {
+    json_set_alloc_funcs(allocate_for_json, free);
+}
+
+/* The text is made first, so that a failure prints none of it. cli_finish checks the writing. */
 int cli_print_json(json_t *object) {
-    int failed = json_dumpf(object, stdout, 0);
+    char *text = json_dumps(object, 0);
     json_decref(object);
-    if (!failed && putchar('\n') != EOF)
-        return 0;
-    fputs("passel: cannot write the JSON report\n", stderr);
-    return EXIT_FAULT;
+    bool whole = text && !json_lacked_memory;
+    if (whole)
+        puts(text);
+    else
+        fprintf(stderr, "passel: cannot make the JSON report: %s\n",
+                json_lacked_memory ? "out of memory" : "a value is not finite, or not UTF-8");
+    free(text);
+    return whole ? 0 : EXIT_FAULT;
 }
 
 json_t *cli_appended(json_t *array, json_t *item) {

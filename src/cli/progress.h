@@ -3,8 +3,7 @@
 #define PASSEL_CLI_PROGRESS_H
 
 #include "cli/held_out.h"
-
-#include <stdio.h>
+#include "cli/text.h"
 
 /* Starts as {0}. */
 typedef struct {
@@ -14,9 +13,7 @@ typedef struct {
 
     bool quiet, on_terminal;
     double shown_at; /* 0 while the terminal shows no line */
-    FILE *trace;     /* in memory, so that the file can be written atomically */
-    char *trace_text;
-    size_t trace_size;
+    cli_text trace;  /* in memory, so that the file can be written atomically */
 } progress_view;
 
 passel_status progress_start(progress_view *view, bool quiet, bool tracing, passel_error *error);

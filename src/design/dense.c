@@ -1,5 +1,6 @@
 #include "design/dense.h"
 
+#include "base/blas.h"
 #include "passel.h"
 
 #include <cblas.h>
@@ -78,9 +79,7 @@ double dense_dot(int m, const double *a, const double *b) {
 }
 
 bool dense_factor(int m, double *a) {
-    /* OpenBLAS lets a NaN pivot through; it then reaches the last one. */
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', m, a, m) == 0 &&
-           isfinite(a[(int64_t)m * m - 1]);
+    return blas_factor(m, a, m);
 }
 
 spectrum dense_spectrum(int m, double *a) {

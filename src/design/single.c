@@ -97,8 +97,9 @@ static void set_chances(design_task *task, link_sampler *sampler) {
     double *inverse = task->scratch;
     dense_fill(m, inverse, 1e-14, 1.0 / m);
     laplacian_add(m, inverse, 1, sampler->source);
-    dense_factor(m, inverse);
-    LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', m, inverse, m);
+    /* Where rounding leaves no inverse, the weights alone decide. */
+    if (!dense_factor(m, inverse) || LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', m, inverse, m) != 0)
+        dense_fill(m, inverse, 1, 0);
     double total = 0;
     for (int e = 0; e < count; e++) {
         const mixing_link *link = &sampler->source->links[e];

@@ -1,5 +1,6 @@
 #include "design/strategy.h"
 
+#include "base/blas.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "design/baselines.h"
@@ -174,7 +175,8 @@ passel_status design_for_graph(const passel_graph *graph, const design_request *
                     STRATEGY_NAMES[request->strategy], PASSEL_MAX_DESIGN_LINKS, graph->link_count);
     contest run = {.request = request};
     int threads = dense_begin();
-    bool done = task_open(&run.task, graph, request->model, request->budget, request->seed);
+    bool done = blas_reserve(1) &&
+                task_open(&run.task, graph, request->model, request->budget, request->seed);
     interrupt watch = request->watch;
     run.task.watch = &watch;
     done = done && master_open(&run.master, &run.task) && run_strategies(&run);

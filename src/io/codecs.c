@@ -1,5 +1,6 @@
 #include "io/codecs.h"
 
+#include "base/limits.h"
 #include "base/numbers.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static void bzip2_stop(codec_state *state) {
 
 static bool xz_start(codec_state *state) {
     state->xz = (lzma_stream)LZMA_STREAM_INIT;
-    return lzma_stream_decoder(&state->xz, UINT64_MAX, 0) == LZMA_OK;
+    return lzma_stream_decoder(&state->xz, MEBIBYTES(MAX_WINDOW_MIB + 1), 0) == LZMA_OK;
 }
 
 static codec_result xz_step(codec_state *state, codec_window *window) {
@@ -74,6 +75,8 @@ static codec_result xz_step(codec_state *state, codec_window *window) {
         return CODEC_GOING;
     if (result == LZMA_STREAM_END)
         return CODEC_MEMBER_ENDED;
+    if (result == LZMA_MEMLIMIT_ERROR)
+        return CODEC_WINDOW_TOO_LARGE;
     return result == LZMA_MEM_ERROR ? CODEC_NO_MEMORY : CODEC_CORRUPT;
 }
 
@@ -87,7 +90,7 @@ static bool zstd_start(codec_state *state) {
         return false;
     /* Files from `zstd --long` may need more than the default window. */
     ZSTD_DCtx_setParameter(state->zstd, ZSTD_d_windowLogMax,
-                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+                           __builtin_ctzll(MEBIBYTES(MAX_WINDOW_MIB)));
     return true;
 }
 
@@ -99,8 +102,10 @@ static codec_result zstd_step(codec_state *state, codec_window *window) {
     window->out_left -= (unsigned)out.pos;
     if (!ZSTD_isError(result))
         return result ? CODEC_GOING : CODEC_MEMBER_ENDED;
-    bool no_memory = ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation;
-    return no_memory ? CODEC_NO_MEMORY : CODEC_CORRUPT;
+    ZSTD_ErrorCode cause = ZSTD_getErrorCode(result);
+    if (cause == ZSTD_error_frameParameter_windowTooLarge)
+        return CODEC_WINDOW_TOO_LARGE;
+    return cause == ZSTD_error_memory_allocation ? CODEC_NO_MEMORY : CODEC_CORRUPT;
 }
 
 static void zstd_stop(codec_state *state) {
@@ -116,14 +121,19 @@ const codec *codec_recognise(const char *head, size_t size) {
     static const struct {
         const char *magic;
         const codec *format;
+        char free_bits; /* of the first byte */
     } SIGNATURES[] = {
-        {"\x1f\x8b", &GZIP},         {"BZh", &BZIP2},
-        {"\3757zXZ", &XZ},           {"\x28\xb5\x2f\xfd", &ZSTD},
-        {"\x50\x2a\x4d\x18", &ZSTD}, /* the skippable frame that pzstd starts with */
+        {"\x1f\x8b", &GZIP},
+        {"BZh", &BZIP2},
+        {"\3757zXZ", &XZ},
+        {"\x28\xb5\x2f\xfd", &ZSTD},
+        {"\x50\x2a\x4d\x18", &ZSTD, 0x0f}, /* the 16 skippable frames; pzstd starts with one */
     };
     for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
-        size_t length = strlen(SIGNATURES[i].magic);
-        if (size >= length && !memcmp(head, SIGNATURES[i].magic, length))
+        const char *magic = SIGNATURES[i].magic;
+        size_t length = strlen(magic);
+        if (size >= length && (*head & ~SIGNATURES[i].free_bits) == *magic &&
+            !memcmp(head + 1, magic + 1, length - 1))
             return SIGNATURES[i].format;
     }
     return NULL;

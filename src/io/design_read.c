@@ -1,4 +1,5 @@
 /* Reads a design and trusts nothing in it: training would diverge under a wrong one. */
+#include "base/blas.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "design/cost.h"
@@ -7,6 +8,7 @@
 #include "io/tokens.h"
 #include "io/whole_text.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -187,7 +189,7 @@ static passel_status read_candidates(reader *in, const json_t *root) {
 
 static passel_status check_claims(reader *in) {
     double *scratch = dense_take(&in->memory, in->mix.nodes, MEASURE_MATRICES);
-    if (!scratch)
+    if (!scratch || !blas_reserve(1))
         return FAIL_NO_MEMORY(in->error);
     mixture stated = in->mix;
     int threads = dense_begin();
@@ -224,9 +226,13 @@ static passel_status parse(const whole_text *text, passel_design **design, passe
         return FAIL(error, PASSEL_BAD_DATA, "%s: more than %d JSON values, the limit for a design",
                     text->name, MAX_DESIGN_VALUES);
     json_error_t fault;
+    errno = 0;
     json_t *root = json_loadb(text->begin, text->end - text->begin, JSON_REJECT_DUPLICATES, &fault);
-    if (!root && json_error_code(&fault) == json_error_out_of_memory)
+    /* Jansson words most failed allocations as bad syntax, and skips a character for some. */
+    if (errno == ENOMEM) {
+        json_decref(root);
         return FAIL_NO_MEMORY(error);
+    }
     if (!root)
         return FAIL_AT(error, text->name, fault.line, "not a design in JSON: %s",
                        printable(fault.text));

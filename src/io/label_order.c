@@ -43,7 +43,7 @@ passel_data data_by_label(const team *workers, const passel_data *data, const do
                       .label = ARENA_ARRAY(memory, double, rows->count)};
     double *old_weights = weights ? ARENA_ARRAY(memory, double, rows->count) : NULL;
     if (memory->failed)
-        return (passel_data){0};
+        return *data;
     job.weights = weights;
     job.old_weights = weights ? memcpy(old_weights, weights, rows->count * sizeof *weights) : NULL;
     for (int64_t i = 0; i < rows->count; i++)

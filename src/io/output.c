@@ -1,68 +1,29 @@
 #include "io/output.h"
 
 #include "base/error.h"
+#include "io/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, SYNC_BYTES = 1 << 20, NEW_FILE_MODE = 0666 };
+enum { MAX_LINKS = 40, SYNC_BYTES = 1 << 20 };
 
 /* The static functions return 0 or an errno. */
 
-/* The path of `name`, as seen from the directory of `path`. */
-static int sibling(char result[PATH_MAX], const char *path, const char *name) {
-    const char *slash = strrchr(path, '/');
-    int kept = slash && *name != '/' ? (int)(slash + 1 - path) : 0;
-    return snprintf(result, PATH_MAX, "%.*s%s", kept, path, name) < PATH_MAX ? 0 : ENAMETOOLONG;
-}
-
 /* Unlike realpath, this also follows a link to a file that does not exist yet. */
 static int follow_links(char target[PATH_MAX], const char *path) {
-    int failure = sibling(target, "", path);
+    int failure = path_beside(target, "", path);
     for (int i = 0; !failure && i < MAX_LINKS; i++) {
         char link[PATH_MAX] = {0}, next[PATH_MAX] = {0};
         if (readlink(target, link, sizeof link - 1) < 0)
             return 0;
-        failure = sibling(next, target, link);
+        failure = path_beside(next, target, link);
         memcpy(target, next, PATH_MAX);
     }
     return failure ? failure : ELOOP;
-}
-
-static int open_directory_of(const char *path, int flags) {
-    char directory[PATH_MAX];
-    errno = sibling(directory, path, ".");
-    return errno ? -1 : open(directory, flags | O_CLOEXEC, NEW_FILE_MODE);
-}
-
-static int choose_temporary_name(output *file) {
-    unsigned long long tag = 0;
-    if (getrandom(&tag, sizeof tag, 0) < 0)
-        return errno;
-    char name[32];
-    snprintf(name, sizeof name, ".passel-%016llx", tag);
-    int failure = sibling(file->temporary, file->target, name);
-    if (failure)
-        *file->temporary = 0;
-    return failure;
-}
-
-/* A file with no name vanishes if the process is killed. NFS has none, and naming one takes /proc.
- * Returns a descriptor, or -1 with errno set. */
-static int create_temporary(output *file) {
-    if (access("/proc/self/fd", F_OK) == 0) {
-        int descriptor = open_directory_of(file->target, O_TMPFILE | O_WRONLY);
-        if (descriptor >= 0)
-            return descriptor;
-    }
-    errno = choose_temporary_name(file);
-    if (errno)
-        return -1;
-    return open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
 }
 
 static int adopt(output *file, int descriptor) {
@@ -78,7 +39,7 @@ static int adopt(output *file, int descriptor) {
 static int open_replacement(output *file, const char *path, const struct stat *old) {
     int failure = follow_links(file->target, path);
     if (!failure)
-        failure = adopt(file, create_temporary(file));
+        failure = adopt(file, temporary_create(file->temporary, file->target));
     if (failure || !old)
         return failure;
     /* Only root may give a file away, and some file systems have no owners or modes. */
@@ -119,42 +80,23 @@ static int open_path(output *file, const char *path, bool rehearsal) {
     return rehearsal ? 0 : adopt(file, open(path, O_WRONLY | O_CLOEXEC));
 }
 
-static int link_temporary(output *file) {
-    char unnamed[32];
-    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(file->stream));
-    int failure = choose_temporary_name(file);
-    if (!failure && linkat(AT_FDCWD, unnamed, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
-        return errno;
-    return failure;
-}
-
+/* Some file systems report a failed write only when the file is synced or closed. */
 static int commit(output *file) {
     if (fflush(file->stream) != 0)
         return errno;
-    if (!*file->target)
-        return 0;
-    if (fsync(fileno(file->stream)) != 0)
-        return errno;
-    int failure = *file->temporary ? 0 : link_temporary(file);
-    if (failure)
-        return failure;
-    if (rename(file->temporary, file->target) != 0)
-        return errno;
-    *file->temporary = 0;
-    /* The old file is gone, so from here on nothing counts as a failure. */
-    int directory = open_directory_of(file->target, O_RDONLY);
-    if (directory >= 0) {
-        fsync(directory);
-        close(directory);
-    }
-    return 0;
+    if (*file->target)
+        return temporary_commit(file->temporary, fileno(file->stream), file->target);
+    FILE *stream = file->stream;
+    file->stream = NULL;
+    return fclose(stream) == 0 ? 0 : errno;
 }
 
+/* The name goes first, while the stream's lock keeps it ours. */
 static void discard(output *file) {
-    if (file->stream)
-        fclose(file->stream);
     if (*file->temporary)
         unlink(file->temporary);
+    if (file->stream)
+        fclose(file->stream);
 }
 
 static passel_status start(output *file, const char *path, bool rehearsal, passel_error *error) {

@@ -12,8 +12,8 @@
 enum { GO_ON = -1 };
 
 /* Ranks that fail alike meet at once. One that is still alone after this has failed by itself, and
- * the others are waiting for it in some exchange. */
-static const double SECONDS_TO_MEET = 5;
+ * the others are waiting for it in some exchange. A rank mostly runs out of memory by itself. */
+static const double SECONDS_TO_MEET = 5, SECONDS_TO_MEET_WITHOUT_MEMORY = 0.2;
 
 static const char HELP[] =
     "Usage: mpiexec -n RANKS passel-mpi train DATA -o MODEL [OPTION...]\n"
@@ -105,7 +105,9 @@ static int end_together(const passel_transport *transport, int status, const pas
     int worst[2] = {error->status ? transport->rank_count - transport->rank : 0, status};
     MPI_Request meeting;
     MPI_Iallreduce(MPI_IN_PLACE, worst, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &meeting);
-    if (!mpi_wait_politely(&meeting, error->status ? SECONDS_TO_MEET : INFINITY))
+    double seconds =
+        error->status == PASSEL_NO_MEMORY ? SECONDS_TO_MEET_WITHOUT_MEMORY : SECONDS_TO_MEET;
+    if (!mpi_wait_politely(&meeting, error->status ? seconds : INFINITY))
         transport->abandon(transport->context, error->message);
     if (worst[0] == transport->rank_count - transport->rank)
         cli_report(error);
@@ -118,8 +120,8 @@ static int end_together(const passel_transport *transport, int status, const pas
 
 int main(int argc, char **argv) {
     int provided = 0;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     cli_start();
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     passel_transport transport = mpi_transport_open(MPI_COMM_WORLD);
     if (provided < MPI_THREAD_FUNNELED)
         transport.abandon(transport.context, "this MPI does not allow threads");

@@ -2,9 +2,10 @@
  * rank that shares the core, so every wait here is a loop of tests that gives way. */
 #include "mpi/transport.h"
 
+#include "base/patience.h"
+
 #include <assert.h>
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,6 @@
 
 /* MPI counts in ints. */
 enum { PIECE = 1 << 27 };
-enum { TESTS_BETWEEN_NAPS = 32, NAP_NANOSECONDS = 50000 };
-static const double SECONDS_BEFORE_NAPS = 0.005;
 
 typedef struct {
     MPI_Comm comm;
@@ -26,25 +25,11 @@ static MPI_Comm comm_of(void *context) {
     return ((mpi_state *)context)->comm;
 }
 
-typedef struct {
-    double since;
-    int64_t tests;
-} patience;
-
-/* Messages advance only while they are tested, so naps start late and stay short. */
-static void give_way(patience *waiting) {
-    if (++waiting->tests % TESTS_BETWEEN_NAPS == 0 &&
-        MPI_Wtime() - waiting->since > SECONDS_BEFORE_NAPS)
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-    else
-        sched_yield();
-}
-
 bool mpi_wait_politely(MPI_Request *request, double seconds) {
-    for (patience waiting = {MPI_Wtime()};; give_way(&waiting)) {
+    for (patience waiting = patience_start();; give_way(&waiting)) {
         int done = 0;
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
-        if (done || MPI_Wtime() - waiting.since >= seconds)
+        if (done || patience_seconds(&waiting) >= seconds)
             return done;
     }
 }
@@ -133,7 +118,7 @@ static bool finish(void *context, passel_transfer *transfer, bool wait) {
 
 static bool probe(void *context, int from, int tag, bool wait, passel_envelope *found) {
     MPI_Status status;
-    for (patience waiting = {MPI_Wtime()};; give_way(&waiting)) {
+    for (patience waiting = patience_start();; give_way(&waiting)) {
         int there = 0;
         MPI_Iprobe(from == PASSEL_ANY_RANK ? MPI_ANY_SOURCE : from, tag, comm_of(context), &there,
                    &status);

@@ -35,8 +35,9 @@ bool pages_direct(const passel_domain *domains, int count) {
     node_mask mask = {0};
     for (int i = 0; i < count; i++)
         add_node(&mask, domains[i].node);
-    int policy = count == 0 ? MPOL_DEFAULT : (count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE);
-    return set_mempolicy(policy, mask.words, MASK_BITS) == 0;
+    if (count == 0)
+        return set_mempolicy(MPOL_DEFAULT, NULL, 0) == 0;
+    return set_mempolicy(count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE, mask.words, MASK_BITS) == 0;
 }
 
 bool pages_undirected(void) {

@@ -6,9 +6,9 @@
 #include "numa/crew.h"
 #include "numa/machine.h"
 #include "numa/pages.h"
+#include "numa/threads.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 /* What team_stop gives back. */
@@ -20,15 +20,6 @@ struct team_binding {
     hwloc_bitmap_t *seats;     /* what each thread was first bound to; they follow `affinity` */
     hwloc_bitmap_t affinity[]; /* of each thread; NULL where it was left alone */
 };
-
-/* A forked child inherits libgomp's record of its pool but no threads, and would wait for ever. */
-static void release_pool(void) {
-    omp_pause_resource_all(omp_pause_soft);
-}
-
-static void guard_forks(void) {
-    pthread_atfork(release_pool, NULL, NULL);
-}
 
 /* Binds the calling thread and notes its old affinity, unless binding fails. */
 static void bind_thread(const passel_machine *machine, struct team_binding *binding, int thread) {
@@ -91,7 +82,6 @@ static passel_status enforce_placement(team *workers, passel_error *error) {
 }
 
 passel_status team_start(team *workers, const passel_machine *machine, passel_error *error) {
-    static pthread_once_t forks_guarded = PTHREAD_ONCE_INIT;
     struct team_binding *binding =
         calloc(1, sizeof *binding + 2 * (size_t)machine->thread_count * sizeof(hwloc_bitmap_t));
     *workers = (team){machine, &machine->layout, machine->layout.worker_count, 1, binding};
@@ -101,10 +91,9 @@ passel_status team_start(team *workers, const passel_machine *machine, passel_er
     /* A team of changing size would gain new threads, all on the first one's CPU. */
     binding->was_dynamic = omp_get_dynamic();
     omp_set_dynamic(0);
-    pthread_once(&forks_guarded, guard_forks);
     /* Nested regions keep no pool, so a binding there would not last. */
     bool binds = machine->scope != BIND_NOTHING && omp_get_level() == 0;
-#pragma omp parallel num_threads(machine->thread_count)
+#pragma omp parallel num_threads(threads_obtainable(machine->thread_count))
     {
         int thread = omp_get_thread_num();
         if (thread == 0)

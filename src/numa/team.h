@@ -1,5 +1,5 @@
 /* A machine's workers at work. Workers are logical: where they outnumber the CPUs that the process
- * may use, or OpenMP grants fewer threads, one thread runs several in turn. So a task never waits
+ * may use, or fewer threads can be had, one thread runs several in turn. So a task never waits
  * for another worker. */
 #ifndef PASSEL_NUMA_TEAM_H
 #define PASSEL_NUMA_TEAM_H

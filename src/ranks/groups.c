@@ -1,14 +1,13 @@
 #include "ranks/groups.h"
 
+#include "base/patience.h"
 #include "ranks/generator.h"
 #include "ranks/tree.h"
 
-#include <sched.h>
 #include <string.h>
-#include <time.h>
 
 enum { NOBODY = -1, GENERATOR_RANK = 0 };
-enum { USUAL_STALENESS = 5, YIELDS_BEFORE_NAPS = 16, NAP_NANOSECONDS = 50000 };
+enum { USUAL_STALENESS = 5 };
 
 static const group_route ROUTES[] = {
     {"groups", .whole_hosts = true, .all_reduce = ALL_REDUCE_PSR},
@@ -279,20 +278,13 @@ static bool work_a_little(group_state *groups) {
 }
 
 /* A leader waits for several kinds of message at once, which the transport's waits cannot. */
-static void give_way(int64_t idle_turns) {
-    if (idle_turns > YIELDS_BEFORE_NAPS)
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-    else
-        sched_yield();
-}
-
 static void lead(group_state *groups) {
     groups->working = true;
-    for (int64_t idle_turns = 0; !groups->done;) {
+    for (patience waiting = patience_start(); !groups->done;) {
         if (serve_followers(groups) || serve_groups(groups) || work_a_little(groups))
-            idle_turns = 0;
+            waiting = patience_start();
         else
-            give_way(++idle_turns);
+            give_way(&waiting);
     }
     ranks_wait(groups->ranks, groups->reporting, groups->rank_count);
     ranks_wait(groups->ranks, groups->announcing, groups->rank_count);

@@ -1,5 +1,6 @@
 #include "solvers/gram.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "solvers/sweep.h"
@@ -136,7 +137,7 @@ passel_status gram_estimate(gram_request *request, double *matrix, passel_error 
     job.panels = arena_take_slab(
         &memory, workers, order + 1 + (job.dense ? order * job.panel_rows : 0), sizeof(double));
     job.places = arena_take_slab(&memory, workers, order + 1, sizeof(int32_t));
-    bool failed = memory.failed;
+    bool failed = memory.failed || !blas_reserve(task->workers->thread_count);
     if (!failed) {
         team_run(task->workers, add_sample, &job);
         problem_count_visits(task, problem_total(task).sum[0]);

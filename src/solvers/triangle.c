@@ -1,7 +1,8 @@
 #include "solvers/triangle.h"
 
+#include "base/blas.h"
+
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 
 enum { PANEL_WIDTH = 64, LEAST_STRIP_WIDTH = 16 };
@@ -20,12 +21,14 @@ void triangle_add_panel(triangle matrix, span strip, double scale, const double 
     double *corner = matrix.entries + strip.begin * stride + strip.begin;
     if (columns == 0 || width == 0)
         return;
+    blas_enter();
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, columns, width, scale, panel + strip.begin,
                 stride, 1, corner, stride);
     if (below > 0)
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, below, columns, width, scale,
                     panel + strip.end, stride, panel + strip.begin, stride, 1, corner + columns,
                     stride);
+    blas_leave();
 }
 
 /* One step of the blocked factorisation: a corner, the panel below it, and the rest. */
@@ -40,8 +43,7 @@ typedef struct {
 static void factor_corner(void *context, int worker) {
     factor_step *step = context;
     if (worker == 0)
-        step->definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', step->width, step->corner,
-                                             step->rest.stride) == 0;
+        step->definite = blas_factor(step->width, step->corner, step->rest.stride);
 }
 
 static void solve_panel(void *context, int worker) {
@@ -49,9 +51,11 @@ static void solve_panel(void *context, int worker) {
     if (worker >= step->strips)
         return;
     span rows = span_part((span){0, step->rest.order}, worker, step->strips);
+    blas_enter();
     cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
                 (int)span_size(rows), step->width, 1, step->corner, step->rest.stride,
                 step->corner + step->width + rows.begin, step->rest.stride);
+    blas_leave();
 }
 
 static void update_rest(void *context, int worker) {
