@@ -90,7 +90,7 @@ typedef struct {
     int64_t nonzeros;
 } passel_shape;
 
-/* Reads labelled LIBSVM text, plain or compressed, from a file or a pipe. */
+/* Reads labelled rows, as LIBSVM text or converted, plain or compressed, from a file or a pipe. */
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error);
 /* The same, asking `should_stop` on the calling thread after every few megabytes. */
@@ -103,6 +103,27 @@ typedef passel_status passel_path_check(const char *path, void *context, passel_
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
                                     passel_path_check *vet, void *context, passel_data **data,
                                     passel_error *error);
+
+/* Several files of any kinds as one set of rows, in this order. Some may be empty. */
+typedef struct {
+    const char *const *paths;
+    int64_t count;
+    bool listed;                        /* each path is a list, as for passel_data_read_list */
+    passel_path_check *vet;             /* NULL, or as there */
+    bool (*should_stop)(void *context); /* NULL, or as for passel_data_read_until */
+    void *context;                      /* for both of those */
+} passel_files;
+
+passel_status passel_data_read_files(const passel_machine *machine, const passel_files *files,
+                                     passel_data **data, passel_error *error);
+/* Writes a binary copy, which every reader knows by its content. Data that is read from one such
+ * file alone maps it, and has a sleeping thread until it is freed: if another process comes to
+ * write to the file, that thread first moves the rows into memory. */
+passel_status passel_data_save(const passel_machine *machine, const passel_data *data,
+                               const char *path, passel_error *error);
+/* Reads and saves. For prediction, the rows may all lack labels. */
+passel_status passel_convert(const passel_machine *machine, const passel_files *files,
+                             const char *path, passel_shape *shape, passel_error *error);
 passel_shape passel_data_shape(const passel_data *data);
 void passel_data_free(passel_data *data);
 /* Reads one weight a line, for passel_options.row_weights. Release `weights` with free. */
@@ -552,14 +573,18 @@ typedef struct {
     int64_t unknown_label_rows;
     int64_t first_unknown_line; /* from passel_score, the row, counted from 1 */
     double first_unknown_label;
+    char first_unknown_file[512]; /* that has that line; empty from passel_score */
 } passel_scores;
 
-/* Streams LIBSVM text whose rows all have labels, or all lack them. Unless `output_path` is NULL it
+/* Streams a data file whose rows all have labels, or all lack them. Unless `output_path` is NULL it
  * gets a line for each row: the predicted label and, with `probabilities`, one probability for each
  * class in ascending label order, tab-separated. */
 passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
                                   const char *data_path, const char *output_path,
                                   bool probabilities, passel_scores *scores, passel_error *error);
+passel_status passel_predict_files(const passel_machine *machine, const passel_model *model,
+                                   const passel_files *files, const char *output_path,
+                                   bool probabilities, passel_scores *scores, passel_error *error);
 /* The same metrics for rows in memory, whose features are matched to the model's by index. A row
  * counts as often as its weight, unless `row_weights` is NULL. */
 passel_status passel_score(const passel_machine *machine, const passel_model *model,

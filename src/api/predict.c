@@ -4,8 +4,8 @@
 #include "base/numbers.h"
 #include "io/column_map.h"
 #include "io/decimal.h"
+#include "io/file_set.h"
 #include "io/output.h"
-#include "io/scan.h"
 
 #include <stdalign.h>
 
@@ -28,6 +28,7 @@ typedef struct {
     bool probabilities;
     batch_results *results; /* by slot */
     tally totals;
+    interrupt watch;
     passel_scores *scores;
 } predictor;
 
@@ -106,6 +107,8 @@ static passel_status accept_batch(void *context, int slot, const row_batch *batc
     const verdict *verdicts = results->verdicts.data;
     const double *ranks = results->ranks.data;
     passel_scores *scores = job->scores;
+    if (interrupt_came(&job->watch))
+        return FAIL_INTERRUPTED(error);
     scores->rows += batch->row_count;
     scores->nonzeros += batch->entry_count;
     scores->unseen_nonzeros += results->unseen_nonzeros;
@@ -121,10 +124,20 @@ static passel_status accept_batch(void *context, int slot, const row_batch *batc
     return output_status(job->file, error);
 }
 
-static passel_status predict_stream(const team *workers, predictor *job, const char *path,
+static void begin_file(void *context, const char *name) {
+    passel_scores *scores = ((predictor *)context)->scores;
+    if (!scores->unknown_label_rows)
+        snprintf(scores->first_unknown_file, sizeof scores->first_unknown_file, "%s", name);
+}
+
+static passel_status predict_stream(const team *workers, predictor *job, const passel_files *files,
                                     passel_error *error) {
-    row_consumer consumer = {
-        .context = job, .labels_optional = true, .digest = predict_batch, .accept = accept_batch};
+    row_consumer consumer = {.context = job,
+                             .labels_optional = true,
+                             .watch = &job->watch,
+                             .begin_file = begin_file,
+                             .digest = predict_batch,
+                             .accept = accept_batch};
     if (job->model->class_count > MANY_CLASSES)
         consumer.wave_bytes =
             max_of(WAVE_BYTES_TIMES_CLASSES / job->model->class_count, SHORTEST_WAVE_BYTES);
@@ -132,8 +145,9 @@ static passel_status predict_stream(const team *workers, predictor *job, const c
     job->results = ARENA_ARRAY(&memory, batch_results, SCAN_MAX_SLOTS);
     bool ready = job->results && tally_start(&job->totals, workers, job->model, AUC_PLAIN) &&
                  column_map_build(&job->columns, workers, job->model->features);
-    passel_status status =
-        ready ? scan_file(workers, path, &consumer, error) : FAIL_NO_MEMORY(error);
+    scan_totals scanned;
+    passel_status status = ready ? file_set_scan(workers, files, NULL, &consumer, &scanned, error)
+                                 : FAIL_NO_MEMORY(error);
     if (!status && !tally_finish(&job->totals, job->scores))
         status = FAIL_NO_MEMORY(error);
     for (int slot = 0; job->results && slot < SCAN_MAX_SLOTS; slot++) {
@@ -148,9 +162,9 @@ static passel_status predict_stream(const team *workers, predictor *job, const c
     return status;
 }
 
-passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
-                                  const char *data_path, const char *output_path,
-                                  bool probabilities, passel_scores *scores, passel_error *error) {
+passel_status passel_predict_files(const passel_machine *machine, const passel_model *model,
+                                   const passel_files *files, const char *output_path,
+                                   bool probabilities, passel_scores *scores, passel_error *error) {
     *scores = (passel_scores){0};
     if (probabilities && predict_check_probabilities(model, error))
         return error->status;
@@ -161,12 +175,20 @@ passel_status passel_predict_file(const passel_machine *machine, const passel_mo
     predictor job = {.model = model,
                      .file = output_path ? &file : NULL,
                      .probabilities = probabilities,
+                     .watch = {files->should_stop, files->context},
                      .scores = scores};
     team workers;
     status = team_start(&workers, machine, error);
     if (!status) {
-        status = predict_stream(&workers, &job, data_path, error);
+        status = predict_stream(&workers, &job, files, error);
         team_stop(&workers);
     }
     return output_path ? output_close(&file, status, error) : status;
+}
+
+passel_status passel_predict_file(const passel_machine *machine, const passel_model *model,
+                                  const char *data_path, const char *output_path,
+                                  bool probabilities, passel_scores *scores, passel_error *error) {
+    return passel_predict_files(machine, model, &(passel_files){&data_path, 1}, output_path,
+                                probabilities, scores, error);
 }

@@ -1,7 +1,7 @@
 #ifndef PASSEL_BASE_ROWS_H
 #define PASSEL_BASE_ROWS_H
 
-#include <stdint.h>
+#include "base/numbers.h"
 
 /* What float32 leaves out of the few columns that it would erase: an entry's exact value is its
  * float32 value plus its remainder, without rounding. Laid out like the rows. Each remainder is
@@ -29,6 +29,20 @@ static inline int64_t rows_nonzeros(const sparse_rows *rows) {
 
 static inline int64_t rows_remainder_count(const sparse_rows *rows) {
     return rows->remainders.start ? rows->remainders.start[rows->count] : 0;
+}
+
+/* The first of some rows, or their end, that has at least this much work before it. An entry is one
+ * unit of work, and a row `row_cost` more. */
+static inline int64_t rows_first_from(const int64_t *start, span rows, int64_t row_cost,
+                                      int64_t work) {
+    while (rows.begin < rows.end) {
+        int64_t middle = rows.begin + span_size(rows) / 2;
+        if (start[middle] + row_cost * middle < work)
+            rows.begin = middle + 1;
+        else
+            rows.end = middle;
+    }
+    return rows.begin;
 }
 
 #endif

@@ -3,17 +3,15 @@
 
 #include "base/interrupt.h"
 #include "base/numbers.h"
-#include "io/file_list.h"
+#include "io/data_adopt.h"
+#include "io/file_set.h"
 #include "io/renumber.h"
-#include "io/scan.h"
-#include "io/source.h"
 #include "numa/machine.h"
 
-#include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     int64_t row, entry;
@@ -148,78 +146,59 @@ static passel_status finish(void *context, passel_error *error) {
     return PASSEL_OK;
 }
 
-/* Where the rows come from: `opened`, or else the file at `path`, or the files that it lists. */
+static passel_status adopt_file(void *context, converted_rows *file, passel_error *error) {
+    const assembly *job = context;
+    return data_adopt(job->workers, file, job->data) ? PASSEL_OK : FAIL_NO_MEMORY(error);
+}
+
+/* Where the rows come from: `files`, of which the only one may be `opened`. */
 typedef struct {
-    const char *path;
-    bool listed;
+    passel_files files;
     source *opened;
-    passel_path_check *vet;
-    void *vet_context;
-    interrupt watch;
+    int64_t wave_bytes;
+    bool labels_optional;
 } origin;
 
-static passel_status check_list(const assembly *job, origin from, const file_list *list, span own,
-                                passel_error *error) {
-    if (ranks_differ(job->ranks, (uint64_t)list->count))
-        return FAIL(error, PASSEL_BAD_DATA, "%s: the ranks see lists of different lengths",
-                    job->data->name);
-    const listed_file *files = list->entries.data;
-    for (int64_t k = 0; k < list->count; k++) {
-        if (from.vet && from.vet(files[k].path, from.vet_context, error))
-            return error->status;
-        if (k >= own.begin && k < own.end && access(files[k].path, R_OK) != 0)
-            return FAIL_AT(error, job->data->name, files[k].line, "cannot read %.300s: %s",
-                           files[k].path, strerror(errno));
-    }
+static char *name_of(const passel_files *files) {
+    const char *first = files->count > 0 ? source_name(files->paths[0]) : "";
+    char *name = NULL;
+    if (files->count <= 1)
+        return strdup(first);
+    return asprintf(&name, "%s and %lld more", first, (long long)files->count - 1) < 0 ? NULL
+                                                                                       : name;
+}
+
+static passel_status gather_rows(assembly *job, const origin *from, passel_error *error) {
+    const row_consumer consumer = {.context = job,
+                                   .labels_optional = from->labels_optional,
+                                   .wave_bytes = from->wave_bytes,
+                                   .watch = &job->watch,
+                                   .adopt = adopt_file,
+                                   .accept = place_batch,
+                                   .store = store_batch};
+    scan_totals totals;
+    if (from->opened
+            ? file_set_scan_opened(job->workers, from->opened, &consumer, &totals, error)
+            : file_set_scan(job->workers, &from->files, job->ranks, &consumer, &totals, error))
+        return error->status;
+    if (!job->data->image && team_keep(job->workers, finish, job, error))
+        return error->status;
+    if (totals.unlabelled)
+        job->data->label = NULL;
     return PASSEL_OK;
 }
 
-static passel_status scan_listed(const assembly *job, origin from, row_consumer *consumer,
-                                 passel_error *error) {
-    file_list list = {0};
-    passel_status status =
-        ranks_share_failure(job->ranks, file_list_read(from.path, &list, error), error);
-    const listed_file *files = list.entries.data;
-    span own = span_part((span){0, list.count}, ranks_own(job->ranks), ranks_count(job->ranks));
-    if (!status)
-        status = ranks_share_failure(job->ranks, check_list(job, from, &list, own, error), error);
-    consumer->rows_optional = true;
-    for (int64_t k = own.begin; k < own.end && !status; k++)
-        status = scan_file(job->workers, files[k].path, consumer, error);
-    file_list_release(&list);
-    status = ranks_share_failure(job->ranks, status, error);
-    if (!status && !ranks_any(job->ranks, job->end.row > 0))
-        return FAIL_AT(error, job->data->name, 1, "%s", "no rows: the listed files have none");
-    return status;
-}
-
-static passel_status scan_origin(const assembly *job, origin from, row_consumer *consumer,
-                                 passel_error *error) {
-    if (from.opened)
-        return scan_source(job->workers, from.opened, consumer, error);
-    return from.listed ? scan_listed(job, from, consumer, error)
-                       : scan_file(job->workers, from.path, consumer, error);
-}
-
-static passel_status assemble(const team *workers, origin from, int64_t wave_bytes,
-                              passel_data **result, passel_error *error) {
+static passel_status assemble(const team *workers, origin from, passel_data **result,
+                              passel_error *error) {
     const buffer large = {.huge_pages = true};
     passel_data *data = calloc(1, sizeof *data);
     if (!data)
         return FAIL_NO_MEMORY(error);
     data->starts = data->labels = data->columns = data->values = large;
-    data->name = strdup(source_name(from.path));
-    assembly job = {workers, workers->machine->ranks, data, large, from.watch};
-    row_consumer consumer = {.context = &job,
-                             .wave_bytes = wave_bytes,
-                             .ranks = from.listed ? NULL : job.ranks,
-                             .accept = place_batch,
-                             .store = store_batch};
-    passel_status status = data->name ? PASSEL_OK : FAIL_NO_MEMORY(error);
-    if (!status)
-        status = scan_origin(&job, from, &consumer, error);
-    if (!status)
-        status = team_keep(workers, finish, &job, error);
+    data->name = name_of(&from.files);
+    const interrupt watch = {from.files.should_stop, from.files.context};
+    assembly job = {workers, workers->machine->ranks, data, large, watch};
+    passel_status status = data->name ? gather_rows(&job, &from, error) : FAIL_NO_MEMORY(error);
     buffer_release(&job.high);
     if (status)
         passel_data_free(data);
@@ -230,7 +209,7 @@ static passel_status assemble(const team *workers, origin from, int64_t wave_byt
 
 passel_status data_read(const team *workers, const char *path, int64_t wave_bytes,
                         passel_data **result, passel_error *error) {
-    return assemble(workers, (origin){path}, wave_bytes, result, error);
+    return assemble(workers, (origin){{&path, 1}, .wave_bytes = wave_bytes}, result, error);
 }
 
 static passel_status read_on(const passel_machine *machine, origin from, passel_data **data,
@@ -240,32 +219,50 @@ static passel_status read_on(const passel_machine *machine, origin from, passel_
     passel_status status = team_start(&workers, machine, error);
     if (status)
         return status;
-    status = assemble(&workers, from, 0, data, error);
+    status = assemble(&workers, from, data, error);
     team_stop(&workers);
     return status;
 }
 
 passel_status passel_data_read(const passel_machine *machine, const char *path, passel_data **data,
                                passel_error *error) {
-    return read_on(machine, (origin){path}, data, error);
+    return read_on(machine, (origin){{&path, 1}}, data, error);
 }
 
 passel_status passel_data_read_until(const passel_machine *machine, const char *path,
                                      bool (*should_stop)(void *context), void *context,
                                      passel_data **data, passel_error *error) {
-    return read_on(machine, (origin){path, .watch = {should_stop, context}}, data, error);
+    const passel_files files = {&path, 1, .should_stop = should_stop, .context = context};
+    return read_on(machine, (origin){files}, data, error);
 }
 
 passel_status passel_data_read_list(const passel_machine *machine, const char *list_path,
                                     passel_path_check *vet, void *context, passel_data **data,
                                     passel_error *error) {
-    return read_on(machine, (origin){list_path, .listed = true, .vet = vet, .vet_context = context},
-                   data, error);
+    const passel_files files = {&list_path, 1, .listed = true, .vet = vet, .context = context};
+    return read_on(machine, (origin){files}, data, error);
+}
+
+passel_status passel_data_read_files(const passel_machine *machine, const passel_files *files,
+                                     passel_data **data, passel_error *error) {
+    return read_on(machine, (origin){*files}, data, error);
+}
+
+passel_status passel_convert(const passel_machine *machine, const passel_files *files,
+                             const char *path, passel_shape *shape, passel_error *error) {
+    passel_data *data = NULL;
+    if (passel_check_writable(path, error) ||
+        read_on(machine, (origin){*files, .labels_optional = true}, &data, error))
+        return error->status;
+    *shape = passel_data_shape(data);
+    passel_status status = passel_data_save(machine, data, path, error);
+    passel_data_free(data);
+    return status;
 }
 
 passel_status data_read_opened(const passel_machine *machine, source *input, passel_data **data,
                                passel_error *error) {
-    return read_on(machine, (origin){input->name, .opened = input}, data, error);
+    return read_on(machine, (origin){{&input->name, 1}, .opened = input}, data, error);
 }
 
 passel_shape passel_data_shape(const passel_data *data) {
@@ -280,6 +277,8 @@ void passel_data_free(passel_data *data) {
     buffer_release(&data->labels);
     buffer_release(&data->columns);
     buffer_release(&data->values);
+    buffer_release(&data->own_starts);
+    image_close(data->image);
     features_release(data->features);
     free(data->name);
     free(data);

@@ -4,19 +4,21 @@
 #include "base/rows.h"
 #include "io/buffer.h"
 #include "io/features.h"
-#include "io/source.h"
-#include "numa/team.h"
+#include "io/image.h"
 #include "passel.h"
 
 struct passel_data {
     char *name; /* for messages */
     sparse_rows rows;
-    const double *label;
+    const double *label; /* NULL only on the way through passel_convert */
     feature_table *features;
     /* Where ranks divide the rows: those of the lower ranks, and what all the others hold. */
     int64_t rows_before, rows_elsewhere, nonzeros_elsewhere;
     /* Behind `rows` and `label`. BUFFER_SLACK readable bytes follow each array. */
     buffer starts, columns, values, labels;
+    /* Or a converted file is. A rank then has only its starts to itself, counted from 0. */
+    file_image *image;
+    buffer own_starts;
 };
 
 /* passel_data_read on a running team, `wave_bytes` of text at a time; 0 chooses. */

@@ -7,7 +7,6 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     SLOTS_PER_WORKER = 2,
@@ -29,14 +28,16 @@ typedef struct {
     const team *workers;
     const row_consumer *consumer;
     source *input;
+    converted_rows *converted; /* NULL for text */
+    bool ranged;               /* any worker can read any part */
     scan_slot *slots;
     int slot_count, active_workers;
     int64_t wave;         /* from 1 */
-    span share;           /* this rank's bytes of a seekable text */
+    span share;           /* the bytes to scan, if `ranged` */
     span range;           /* the wave's bytes in the whole text */
     text_block blocks[2]; /* of a stream: this wave's and the next */
-    int64_t lines, rows;
-    bool labelled;
+    int64_t lines;
+    scan_totals *totals;
     const row_batch *refused;
 } scanner;
 
@@ -45,7 +46,7 @@ static int64_t wave_bytes(const scanner *scan) {
     if (scan->consumer->wave_bytes)
         return scan->consumer->wave_bytes;
     int64_t ample = min_of((int64_t)scan->active_workers * WAVE_BYTES_PER_WORKER, MAX_WAVE_BYTES);
-    int64_t known_text = scan->input->seekable ? span_size(scan->share) : scan->range.end;
+    int64_t known_text = scan->ranged ? span_size(scan->share) : scan->range.end;
     return min_of(ample, max_of(SMALL_WAVE_BYTES, known_text / 64));
 }
 
@@ -62,7 +63,7 @@ static void read_ahead(scanner *scan) {
 }
 
 static text_chunk chunk_of(scanner *scan, int slot, buffer *text) {
-    if (scan->input->seekable)
+    if (scan->ranged)
         return lines_read_at(scan->input, span_part(scan->range, slot, scan->slot_count), text);
     const text_block *block = block_of(scan, scan->wave);
     text_chunk chunk =
@@ -80,7 +81,10 @@ static void serve_slot(scanner *scan, int slot, buffer *text) {
     /* Otherwise every slot would come to hold room for the longest line. */
     if (batch->entry_count > MOST_KEPT_ENTRIES)
         buffer_release(&batch->entries);
-    parse_chunk(chunk_of(scan, slot, text), batch);
+    if (scan->converted)
+        converted_unpack(scan->converted, span_part(scan->range, slot, scan->slot_count), batch);
+    else
+        parse_chunk(chunk_of(scan, slot, text), batch);
     if (consumer->digest && batch->row_count && !consumer->digest(consumer->context, slot, batch))
         batch->failure = ENOMEM;
 }
@@ -95,7 +99,7 @@ static void run_wave(void *context, int worker) {
     scanner *scan = context;
     if (worker >= scan->active_workers)
         return;
-    if (worker == 0 && !scan->input->seekable)
+    if (worker == 0 && !scan->ranged)
         read_ahead(scan);
     int first = worker * scan->slot_count / scan->active_workers;
     for (int i = 0; i < scan->slot_count; i++) {
@@ -125,12 +129,16 @@ static passel_status refuse(scanner *scan, int64_t line, const char *cause, pass
 }
 
 static passel_status check_batch(scanner *scan, const row_batch *batch, passel_error *error) {
-    if (!scan->rows && batch->row_count && scan->consumer->labels_optional)
-        scan->labelled = ((const batch_row *)batch->rows.data)->line == batch->first_labelled_line;
-    if (scan->labelled && batch->first_unlabelled_line)
+    scan_totals *totals = scan->totals;
+    if (!totals->rows && batch->row_count && scan->consumer->labels_optional)
+        totals->unlabelled =
+            ((const batch_row *)batch->rows.data)->line != batch->first_labelled_line;
+    if (!totals->unlabelled && batch->first_unlabelled_line)
         return refuse(scan, batch->first_unlabelled_line,
-                      "missing label: the row starts with a feature", error);
-    if (!scan->labelled && batch->first_labelled_line)
+                      scan->converted ? "missing label: these rows were converted without labels"
+                                      : "missing label: the row starts with a feature",
+                      error);
+    if (totals->unlabelled && batch->first_labelled_line)
         return refuse(scan, batch->first_labelled_line,
                       "this row has a label, but the rows before it have none", error);
     if (*batch->cause)
@@ -152,7 +160,7 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
         if (status)
             return status;
         scan->lines += batch->line_count;
-        scan->rows += batch->row_count;
+        scan->totals->rows += batch->row_count;
     }
     return PASSEL_OK;
 }
@@ -160,17 +168,13 @@ static passel_status accept_wave(scanner *scan, passel_error *error) {
 /* The last wave has no text. It stores the batches of the one before. */
 static passel_status run_waves(void *context, passel_error *error) {
     scanner *scan = context;
-    rank_set *ranks = scan->consumer->ranks;
-    if (scan->input->seekable)
-        scan->share = span_part((span){0, scan->input->size}, ranks_own(ranks), ranks_count(ranks));
-    else
+    if (!scan->ranged)
         read_ahead(scan);
     scan->range.end = scan->share.begin;
     do {
         scan->wave++;
-        int64_t size = scan->input->seekable
-                           ? min_of(wave_bytes(scan), scan->share.end - scan->range.end)
-                           : block_of(scan, scan->wave)->size;
+        int64_t size = scan->ranged ? min_of(wave_bytes(scan), scan->share.end - scan->range.end)
+                                    : block_of(scan, scan->wave)->size;
         scan->range = (span){scan->range.end, scan->range.end + size};
         team_run(scan->workers, run_wave, scan);
         passel_status status = accept_wave(scan, error);
@@ -180,88 +184,76 @@ static passel_status run_waves(void *context, passel_error *error) {
     return PASSEL_OK;
 }
 
-/* Only now is it known on which line a rank started, so a fault is worded again. */
-static passel_status join_shares(scanner *scan, passel_status status, passel_error *error) {
-    rank_set *ranks = scan->consumer->ranks;
-    span lines = ranks_stretch(ranks, scan->lines);
-    scan->lines = lines.end;
-    if (ranks && scan->refused)
-        check_batch(scan, scan->refused, error);
-    if (ranks_share_failure(ranks, status, error))
-        return error->status;
-    scan->lines = (int64_t)ranks_most(ranks, (double)lines.end);
-    if (ranks_any(ranks, scan->rows > 0) || scan->consumer->rows_optional)
-        return PASSEL_OK;
-    return FAIL_AT(error, scan->input->name, max_of(scan->lines, 1), "no rows: %s",
-                   scan->lines ? "the file has only blank lines and comments"
-                               : "the file is empty");
-}
-
-static passel_status refuse_to_divide(const char *path, const char *why, passel_error *error) {
-    return FAIL(error, PASSEL_BAD_USAGE,
-                "%s %s, so ranks cannot each read a range of it; give them one plain file, or "
-                "several files of any kind with --list",
-                source_name(path), why);
-}
-
-/* Opening a pipe would wait for its writer, and reading it would take its bytes. */
-static passel_status open_divisible(source *input, const char *path, passel_error *error) {
-    struct stat file;
-    if (!strcmp(path, "-") ||
-        (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
-        return refuse_to_divide(path, "is a stream", error);
-    if (source_open(input, path, error))
-        return error->status;
-    if (!input->format)
-        return PASSEL_OK;
-    source_close(input);
-    return refuse_to_divide(path, "is compressed", error);
-}
-
-static passel_status open_together(source *input, const char *path, rank_set *ranks,
-                                   passel_error *error) {
-    if (!ranks)
-        return source_open(input, path, error);
-    passel_status own = open_divisible(input, path, error);
-    passel_status status = ranks_share_failure(ranks, own, error);
-    if (own)
-        return status ? status : own;
-    if (!status && ranks_differ(ranks, (uint64_t)input->size))
-        status = refuse_to_divide(path, "has not the same size on every host", error);
-    if (status)
-        source_close(input);
-    return status;
-}
-
-passel_status scan_source(const team *workers, source *input, const row_consumer *consumer,
-                          passel_error *error) {
-    scanner scan = {.workers = workers, .input = input, .consumer = consumer, .labelled = true};
-    scan.active_workers = (int)min_of(workers->worker_count, SCAN_MAX_SLOTS);
-    scan.slot_count =
-        (int)min_of(scan.active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
-    arena memory = {0};
-    scan.slots = ARENA_ARRAY(&memory, scan_slot, scan.slot_count);
-    passel_status status =
-        scan.slots ? team_keep(workers, run_waves, &scan, error) : FAIL_NO_MEMORY(error);
-    status = join_shares(&scan, status, error);
-    for (int slot = 0; scan.slots && slot < scan.slot_count; slot++) {
-        buffer_release(&scan.slots[slot].batch.rows);
-        buffer_release(&scan.slots[slot].batch.entries);
-        buffer_release(&scan.slots[slot].text);
+/* Only a fault makes it worth counting the lines that other ranks read. */
+static int64_t lines_before_share(scanner *scan) {
+    if (scan->converted)
+        return scan->converted->own.begin;
+    int64_t lines = 0;
+    for (span range = {0}; range.end < scan->share.begin;) {
+        range = (span){range.end, min_of(range.end + SMALL_WAVE_BYTES, scan->share.begin)};
+        const text_chunk text = lines_read_at(scan->input, range, &scan->blocks[0].memory);
+        for (const char *at = text.begin; at != text.end; at = (char *)rawmemchr(at, '\n') + 1)
+            lines++;
     }
-    buffer_release(&scan.blocks[0].memory);
-    buffer_release(&scan.blocks[1].memory);
+    return lines;
+}
+
+static passel_status scan_batches(scanner *scan, passel_error *error) {
+    scan->active_workers = (int)min_of(scan->workers->worker_count, SCAN_MAX_SLOTS);
+    scan->slot_count =
+        (int)min_of(scan->active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
+    arena memory = {0};
+    scan->slots = ARENA_ARRAY(&memory, scan_slot, scan->slot_count);
+    passel_status status =
+        scan->slots ? team_keep(scan->workers, run_waves, scan, error) : FAIL_NO_MEMORY(error);
+    scan->totals->lines += scan->lines;
+    const int64_t skipped = scan->refused ? lines_before_share(scan) : 0;
+    scan->lines += skipped;
+    if (skipped)
+        check_batch(scan, scan->refused, error);
+    for (int slot = 0; scan->slots && slot < scan->slot_count; slot++) {
+        buffer_release(&scan->slots[slot].batch.rows);
+        buffer_release(&scan->slots[slot].batch.entries);
+        buffer_release(&scan->slots[slot].text);
+    }
+    buffer_release(&scan->blocks[0].memory);
+    buffer_release(&scan->blocks[1].memory);
     arena_release(&memory);
     return status;
 }
 
-passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
-                        passel_error *error) {
-    source input;
-    passel_status status = open_together(&input, path, consumer->ranks, error);
-    if (status)
-        return status;
-    status = scan_source(workers, &input, consumer, error);
-    source_close(&input);
+static passel_status scan_converted(void *context, passel_error *error) {
+    scanner *scan = context;
+    const row_consumer *consumer = scan->consumer;
+    converted_rows *file = scan->converted;
+    if (converted_open(scan->workers, scan->input, scan->share, consumer->watch, file, error))
+        return error->status;
+    scan->totals->checksum = file->checksum;
+    if (consumer->adopt && file->label) {
+        scan->totals->rows += span_size(file->own);
+        return consumer->adopt(consumer->context, file, error);
+    }
+    scan->share = (span){0, converted_length(file)};
+    if (scan_batches(scan, error))
+        return error->status;
+    return image_status(file->image, scan->input->name, error);
+}
+
+passel_status scan_source(const team *workers, source *input, span share,
+                          const row_consumer *consumer, scan_totals *totals, passel_error *error) {
+    scanner scan = {.workers = workers, .input = input, .consumer = consumer, .totals = totals};
+    if (consumer->begin_file)
+        consumer->begin_file(consumer->context, input->name);
+    if (!converted_is_next(input)) {
+        scan.ranged = input->seekable;
+        scan.share = scan.ranged ? (span){share.begin, min_of(share.end, input->size)} : (span){0};
+        return scan_batches(&scan, error);
+    }
+    converted_rows file = {0};
+    scan.converted = &file;
+    scan.ranged = true;
+    scan.share = share;
+    passel_status status = team_keep(workers, scan_converted, &scan, error);
+    image_close(file.image);
     return status;
 }

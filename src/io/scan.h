@@ -1,15 +1,13 @@
-/* Streams a LIBSVM file through the workers in bounded memory.
+/* Streams a data file through the workers in bounded memory.
  *
  * The text comes in waves. A wave is cut into one chunk for each slot, and workers parse the chunks
  * into the slots' batches. Between waves the caller's thread goes through the batches in file
- * order, so the first fault of the file is the first that it meets. */
+ * order, so the first fault of the file is the first that it meets. Converted rows are
+ * unpacked into the same batches. */
 #ifndef PASSEL_IO_SCAN_H
 #define PASSEL_IO_SCAN_H
 
-#include "io/batch.h"
-#include "io/source.h"
-#include "numa/team.h"
-#include "ranks/ranks.h"
+#include "io/converted.h"
 
 enum { SCAN_MAX_SLOTS = 512 };
 
@@ -18,10 +16,10 @@ typedef struct {
     void *context;
     bool labels_optional; /* for all rows or none */
     int64_t wave_bytes;   /* 0 chooses */
-    bool rows_optional;
-    /* If not NULL they all scan together, each the lines that start in its range of the bytes, and
-     * all return the file's first fault. `lines_before` then counts from the range. */
-    rank_set *ranks;
+    interrupt *watch;
+    /* Takes a converted file as it lies, and its image, in place of batches. */
+    passel_status (*adopt)(void *context, converted_rows *file, passel_error *error);
+    void (*begin_file)(void *context, const char *name);
     /* On any worker. It may change the entries. False without memory. */
     bool (*digest)(void *context, int slot, row_batch *batch);
     /* On the caller's thread, in file order, while the workers rest. */
@@ -31,11 +29,17 @@ typedef struct {
     void (*store)(void *context, int slot, const row_batch *batch);
 } row_consumer;
 
-/* A file without rows is refused, unless they are optional. */
-passel_status scan_file(const team *workers, const char *path, const row_consumer *consumer,
-                        passel_error *error);
-/* The same for a source that is open and unread. */
-passel_status scan_source(const team *workers, source *input, const row_consumer *consumer,
-                          passel_error *error);
+/* Of the files so far. Starts as {0}. */
+typedef struct {
+    int64_t lines, rows;
+    bool unlabelled;
+    uint64_t checksum; /* of the last converted file */
+} scan_totals;
+
+/* Scans the lines of an unread source that start in `share` of its bytes. That is {0, INT64_MAX}
+ * unless the source is seekable. `lines_before` counts from the share, and a fault's line from the
+ * start of the file. */
+passel_status scan_source(const team *workers, source *input, span share,
+                          const row_consumer *consumer, scan_totals *totals, passel_error *error);
 
 #endif

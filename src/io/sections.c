@@ -27,9 +27,13 @@ passel_status sections_create(section_writer *writer, const file_format *format,
 }
 
 /* In pieces, so that the disk works on one while the next is copied. */
-void sections_put(section_writer *writer, const void *bytes, int64_t size) {
+void sections_put_unchecked(section_writer *writer, const void *bytes, int64_t size) {
     for (int64_t done = 0; done < size; done += PIECE_BYTES)
         output_write(&writer->file, (const char *)bytes + done, min_of(PIECE_BYTES, size - done));
+}
+
+void sections_put(section_writer *writer, const void *bytes, int64_t size) {
+    sections_put_unchecked(writer, bytes, size);
     writer->checksum = XXH3_64bits_withSeed(bytes, size, writer->checksum);
 }
 

@@ -29,6 +29,8 @@ passel_status sections_create(section_writer *writer, const file_format *format,
                               const char *path, passel_error *error);
 /* A failure is kept for sections_commit. */
 void sections_put(section_writer *writer, const void *bytes, int64_t size);
+/* For bytes whose checksums the caller puts in a section. */
+void sections_put_unchecked(section_writer *writer, const void *bytes, int64_t size);
 /* Puts the file in place if `status` is PASSEL_OK, else discards it and returns `status`. */
 passel_status sections_commit(section_writer *writer, passel_status status, passel_error *error);
 

@@ -131,9 +131,9 @@ const char *source_name(const char *path) {
 }
 
 passel_status source_open(source *input, const char *path, passel_error *error) {
-    *input = (source){.name = source_name(path)};
-    input->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
-                                          : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    *input = (source){.name = source_name(path), .inherited = !strcmp(path, "-")};
+    input->descriptor = input->inherited ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path, O_RDONLY | O_CLOEXEC);
     int failure = identify(input);
     if (!failure)
         return PASSEL_OK;

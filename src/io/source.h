@@ -22,6 +22,7 @@ enum {
 typedef struct {
     const char *name; /* for messages */
     int descriptor;
+    bool inherited;      /* stdin, which other processes may have open too */
     bool seekable;       /* a plain regular file, which any thread can read anywhere */
     int64_t start, size; /* of a seekable source's text */
     const codec *format; /* NULL for plain text */

@@ -70,18 +70,6 @@ tally for_weights(const problem *task, loop_body *body, void *context) {
     return run_loop((loop){task, body, context, task->rows->column_count + task->intercept});
 }
 
-static int64_t first_row_after_work(const sparse_rows *rows, int64_t work) {
-    int64_t low = 0, high = rows->count;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (rows->start[middle] + ROW_OVERHEAD * middle < work)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static tally sum_weights(void *context, span part) {
     const problem *task = context;
     double total = 0;
@@ -122,7 +110,8 @@ passel_status problem_start(problem *task, passel_error *error) {
     span work = {0, rows_nonzeros(task->rows) + ROW_OVERHEAD * count};
     for (int worker = 0; worker < workers; worker++)
         task->first_row[worker + 1] =
-            first_row_after_work(task->rows, span_part(work, worker, workers).end);
+            rows_first_from(task->rows->start, (span){0, count}, ROW_OVERHEAD,
+                            span_part(work, worker, workers).end);
     team_run(task->workers, place_shard, task);
     task->total_weight =
         task->row_weight ? for_rows(task, sum_weights, task).sum[0] : (double)task->all_rows;
