@@ -125,6 +125,8 @@ passel_status passel_data_save(const passel_machine *machine, const passel_data 
 passel_status passel_convert(const passel_machine *machine, const passel_files *files,
                              const char *path, passel_shape *shape, passel_error *error);
 passel_shape passel_data_shape(const passel_data *data);
+/* What messages call the data. It lasts as long. */
+const char *passel_data_name(const passel_data *data);
 void passel_data_free(passel_data *data);
 /* Reads one weight a line, for passel_options.row_weights. Release `weights` with free. */
 passel_status passel_row_weights_read(const char *path, double **weights, int64_t *count,

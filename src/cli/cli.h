@@ -30,6 +30,7 @@ typedef struct cli_option {
     uint64_t *whole;  /* a whole number from 0 */
     double *fraction; /* from 0 to 1 */
     cli_list list;
+    passel_files *files; /* the words after it too, unless the command still lacks its DATA */
     const struct cli_option *included; /* alone in its row: a table that takes the row's place */
 } cli_option;
 
@@ -44,6 +45,7 @@ typedef struct {
     const cli_option *options; /* ends with {0} */
     const char **operands;
     int operand_count;
+    passel_files *data; /* NULL, or one or more further operands, side by side */
 } cli_syntax;
 
 /* Runs before the libraries start: see capped.c. */
@@ -51,7 +53,7 @@ void cli_fit_under_cap(int argc, char **argv, char **environment);
 void cli_start(void);
 /* Flushes stdout, and returns the exit status. */
 int cli_finish(int status);
-/* Exits after --help, and with EXIT_USAGE after wrong usage. */
+/* Exits after --help, and with EXIT_USAGE after wrong usage. Files point into `argv`. */
 void cli_parse(const cli_syntax *syntax, int argc, char **argv);
 /* Whether all of [text, end) is a finite number. */
 bool cli_number(const char *text, const char *end, double *value);
@@ -80,6 +82,7 @@ json_t *cli_appended(json_t *array, json_t *item);
 int command_train(int argc, char **argv);
 int command_cv(int argc, char **argv);
 int command_predict(int argc, char **argv);
+int command_convert(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_topology(int argc, char **argv);
 int command_design(int argc, char **argv);

@@ -40,7 +40,7 @@ static void share_objective(compare_request *request) {
 }
 
 static passel_status read_data(compare_request *request, workbench *bench, passel_error *error) {
-    const char *inputs[] = {request->data, request->objective.row_weights_path};
+    const char *inputs[] = {cli_stdin_among(&request->data), request->objective.row_weights_path};
     if (cli_refuse_shared_stdin(inputs, 2, error) ||
         objective_read_data(&request->objective, bench->machines[request->thread_count - 1],
                             request->data, &bench->data, error))

@@ -15,7 +15,8 @@ typedef struct {
 } contender;
 
 typedef struct {
-    const char *data, *folder, *machine, *placement;
+    passel_files data;
+    const char *folder, *machine, *placement;
     objective_request objective;
     passel_options common; /* the objective, the accuracy, the limits and the first seed */
     contender contenders[MAX_CONTENDERS];

@@ -123,7 +123,7 @@ passel_status compare_prepare_folder(const compare_request *request, passel_erro
         return error->status;
     for (const folder_file *file = FILES; file->name; file++) {
         file_path path = path_in(request->folder, file->name);
-        if (cli_refuse_overwrite(path.text, request->data, error) ||
+        if (cli_spare_files(path.text, &request->data, error) ||
             cli_refuse_overwrite(path.text, request->objective.row_weights_path, error) ||
             cli_refuse_overwrite(path.text, request->machine, error) ||
             passel_check_writable(path.text, error))

@@ -179,7 +179,7 @@ void compare_parse(int argc, char **argv, compare_request *request) {
         {"quiet", 'q', NULL, "Print no progress on stderr", .flag = &request->quiet},
         {0},
     };
-    cli_parse(&(cli_syntax){"DATA -o DIR", HELP, table, &request->data, 1}, argc, argv);
+    cli_parse(&(cli_syntax){"DATA... -o DIR", HELP, table, .data = &request->data}, argc, argv);
     common->max_epochs = epochs;
     check_terms(request);
     stragglers_check_delay(common, argv[0]);

@@ -68,7 +68,7 @@ static void parse_request(int argc, char **argv, cv_request *request) {
         {.included = fitting.rows},
         {0},
     };
-    cli_parse(&(cli_syntax){"DATA", HELP, table, &train->data, 1}, argc, argv);
+    cli_parse(&(cli_syntax){"DATA...", HELP, table, .data = &train->data}, argc, argv);
     if (contradiction(request)) {
         fprintf(stderr, "%s: %s\n", argv[0], contradiction(request));
         exit(EXIT_USAGE);
@@ -131,8 +131,7 @@ int command_cv(int argc, char **argv) {
                   complete_plan(&request, work.machine, &error) ||
                   progress_start(&request.view, train->quiet, false, &error) ||
                   workload_read(&work, train, &error) ||
-                  cli_check_row_count(train->folds, "fold", request.fold_rows, train->data,
-                                      work.data, &error) ||
+                  cli_check_row_count(train->folds, "fold", request.fold_rows, work.data, &error) ||
                   passel_cross_validate(work.machine, work.data, &train->options, &request.plan,
                                         &found, train->model ? &model : NULL, &error) ||
                   (model && passel_model_save(model, train->model, &error));

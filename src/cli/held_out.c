@@ -4,11 +4,11 @@
 
 #include <math.h>
 
-passel_status held_out_open(held_out *test, const char *path, int threads, passel_error *error) {
-    test->path = path;
+passel_status held_out_open(held_out *test, const passel_files *files, int threads,
+                            passel_error *error) {
     if (passel_machine_open(NULL, threads, &test->machine, error))
         return error->status;
-    return passel_data_read(test->machine, path, &test->data, error);
+    return passel_data_read_files(test->machine, files, &test->data, error);
 }
 
 bool held_out_score(held_out *test, const passel_model *model) {
@@ -49,7 +49,7 @@ passel_status held_out_finish(held_out *test, const passel_model *model, passel_
         return error->status;
     }
     *scores = test->scores;
-    scores_warn(test->path, model, scores, false);
+    scores_warn(passel_data_name(test->data), model, scores);
     return PASSEL_OK;
 }
 

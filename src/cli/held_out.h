@@ -8,7 +8,6 @@
 
 /* Starts as {0}. Close it whatever happens. */
 typedef struct {
-    const char *path;
     passel_machine *machine; /* of this process alone, also among ranks */
     passel_data *data;
     passel_scores scores; /* the latest */
@@ -16,7 +15,8 @@ typedef struct {
     passel_error failure; /* of scoring, for held_out_finish to report */
 } held_out;
 
-passel_status held_out_open(held_out *test, const char *path, int threads, passel_error *error);
+passel_status held_out_open(held_out *test, const passel_files *files, int threads,
+                            passel_error *error);
 /* Whether `scores` are now this model's. */
 bool held_out_score(held_out *test, const passel_model *model);
 /* The trace's further columns, each after a comma. An undefined metric's is empty, and all are

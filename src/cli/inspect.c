@@ -1,5 +1,7 @@
 #include "cli/inspect.h"
 
+#include "cli/paths.h"
+
 static const char HELP[] =
     "Describe a model, or a data set and how its rows conflict under parallel SGD.\v"
     "For a model, Passel's or LIBLINEAR's, the report gives its options, its gap, its sparsity and "
@@ -78,7 +80,8 @@ static json_t *inspection_json(const passel_inspection *found) {
 // clang-format on
 
 int command_inspect(int argc, char **argv) {
-    const char *path = NULL, *xml_path = NULL;
+    passel_files files = {0};
+    const char *xml_path = NULL;
     int threads = 0;
     uint64_t seed = 0, top = 10;
     bool json = false;
@@ -87,10 +90,11 @@ int command_inspect(int argc, char **argv) {
         {"machine", 0, "FILE.xml", "Advise for this hwloc topology", .text = &xml_path},
         {"seed", 0, "S", "Of the sampled rows (default 0)", .whole = &seed},
         {"top", 0, "N", "Show a model's N largest weights (default 10)", .whole = &top},
+        cli_list_option(&files.listed),
         {"json", 0, NULL, "Print one JSON object", .flag = &json},
         {0},
     };
-    cli_parse(&(cli_syntax){"DATA|MODEL", HELP, options, &path, 1}, argc, argv);
+    cli_parse(&(cli_syntax){"DATA...|MODEL", HELP, options, .data = &files}, argc, argv);
     passel_error error;
     passel_machine *machine = NULL;
     passel_data *data = NULL;
@@ -98,7 +102,9 @@ int command_inspect(int argc, char **argv) {
     passel_inspection *found = NULL;
     int status = 0;
     if (passel_machine_open(xml_path, threads, &machine, &error) ||
-        passel_read_model_or_data(machine, path, &model, &data, &error) ||
+        (files.count > 1 || files.listed
+             ? passel_data_read_files(machine, &files, &data, &error)
+             : passel_read_model_or_data(machine, *files.paths, &model, &data, &error)) ||
         (!model && passel_inspect(machine, data, seed, &found, &error)))
         status = cli_report(&error);
     else if (model)

@@ -12,6 +12,7 @@ static const struct {
     {"train", "Fit a linear model, and prove its accuracy", command_train},
     {"cv", "Choose C by cross-validation, and fit with it", command_cv},
     {"predict", "Apply a model to data, and score it where there are labels", command_predict},
+    {"convert", "Write a binary copy of data, which needs no parsing", command_convert},
     {"export", "Write a model as a table, or for LIBLINEAR", command_export},
     {"topology", "Show NUMA domains, workers, replicas and link costs", command_topology},
     {"design", "Design the mixing of replicas for a graph or a machine", command_design},

@@ -46,7 +46,7 @@ cli_rows objective_rows(objective_request *request) {
          .list = {take_class_weight, request}},
         {"row-weights", 0, "FILE", "One weight a line, for each row of DATA (default 1 each)",
          .text = &request->row_weights_path},
-        {"list", 0, NULL, "DATA names the data files, one on each line", .flag = &request->listed},
+        cli_list_option(&request->listed),
     }};
 }
 
@@ -73,17 +73,19 @@ static passel_status spare_listed(const char *path, void *context, passel_error 
 
 /* The weights go first, so that a fault in them does not wait for a long read. */
 passel_status objective_read_data(objective_request *request, const passel_machine *machine,
-                                  const char *path, passel_data **data, passel_error *error) {
+                                  passel_files files, passel_data **data, passel_error *error) {
     const char *weights_path = request->row_weights_path;
     int64_t count = 0;
     passel_status status =
         weights_path ? passel_row_weights_read(weights_path, &request->row_weights, &count, error)
                      : PASSEL_OK;
+    files.listed = request->listed;
+    files.vet = spare_listed;
+    files.context = request;
     if (passel_machine_agree(machine, status, error) ||
-        (request->listed ? passel_data_read_list(machine, path, spare_listed, request, data, error)
-                         : passel_data_read(machine, path, data, error)))
+        passel_data_read_files(machine, &files, data, error))
         return error->status;
-    return cli_check_row_count(weights_path, "weight", count, path, *data, error);
+    return cli_check_row_count(weights_path, "weight", count, *data, error);
 }
 
 void objective_release(objective_request *request) {

@@ -22,7 +22,7 @@ void objective_apply(const objective_request *request, passel_options *options);
 /* Reads the data and its rows' weights; apply the request again for those. The caller frees
  * `data`, even after a failure. */
 passel_status objective_read_data(objective_request *request, const passel_machine *machine,
-                                  const char *path, passel_data **data, passel_error *error);
+                                  passel_files files, passel_data **data, passel_error *error);
 void objective_release(objective_request *request);
 
 #endif

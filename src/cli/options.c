@@ -15,6 +15,8 @@ typedef struct {
     cli_option options[MAX_OPTIONS + 1]; /* with the included tables in place */
     int count;
     bool given[MAX_OPTIONS];
+    int operands;
+    passel_files *latest; /* the last to have got a path */
 } parse_state;
 
 static int key_of(const cli_option *options, int position) {
@@ -61,11 +63,42 @@ static void parse_list(struct argp_state *state, const cli_option *option, const
     }
 }
 
-static void store(struct argp_state *state, const cli_option *option, const char *text) {
+/* The word that was just parsed gives its place to `path`, which differs in "--test=FILE". */
+static void start_files(struct argp_state *state, passel_files *files, char *path) {
+    if (files->count)
+        argp_error(state, "name '%s' right after '%s', to read them as one set", path,
+                   files->paths[files->count - 1]);
+    char **word = &state->argv[state->next - 1];
+    *word = path;
+    files->paths = (const char *const *)word;
+    files->count = 1;
+    ((parse_state *)state->input)->latest = files;
+}
+
+static error_t take_operand(struct argp_state *state, char *text) {
+    parse_state *parse = state->input;
+    const cli_syntax *syntax = parse->syntax;
+    passel_files *latest = parse->latest;
+    const bool adjoins =
+        latest && latest->paths + latest->count == (const char **)&state->argv[state->next - 1];
+    if (parse->operands < syntax->operand_count)
+        syntax->operands[parse->operands++] = text;
+    else if (adjoins && (!syntax->data || syntax->data->count))
+        latest->count++;
+    else if (syntax->data)
+        start_files(state, syntax->data, text);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static void store(struct argp_state *state, const cli_option *option, char *text) {
     if (option->flag)
         *option->flag = true;
     else if (option->text)
         *option->text = text;
+    else if (option->files)
+        start_files(state, option->files, text);
     else if (option->positive)
         *option->positive = parse_positive(state, option->name, text);
     else if (option->fraction)
@@ -81,11 +114,10 @@ static void store(struct argp_state *state, const cli_option *option, const char
 static error_t parse_key(int key, char *text, struct argp_state *state) {
     parse_state *parse = state->input;
     const cli_syntax *syntax = parse->syntax;
-    if (key == ARGP_KEY_ARG && (int)state->arg_num < syntax->operand_count) {
-        syntax->operands[state->arg_num] = text;
-        return 0;
-    }
-    if (key == ARGP_KEY_END && (int)state->arg_num < syntax->operand_count)
+    if (key == ARGP_KEY_ARG)
+        return take_operand(state, text);
+    if (key == ARGP_KEY_END &&
+        (parse->operands < syntax->operand_count || (syntax->data && !syntax->data->count)))
         argp_error(state, "expected %s", syntax->operand_names);
     for (int i = 0; i < parse->count; i++) {
         const cli_option *option = &parse->options[i];
@@ -131,7 +163,7 @@ void cli_parse(const cli_syntax *syntax, int argc, char **argv) {
                           .args_doc = syntax->operand_names,
                           .doc = syntax->help};
     argp_err_exit_status = EXIT_USAGE;
-    error_t failure = argp_parse(&parser, argc, argv, 0, NULL, &parse);
+    error_t failure = argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &parse);
     if (!failure)
         return;
     fprintf(stderr, "passel: cannot read the options: %s\n", strerror(failure));

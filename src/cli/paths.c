@@ -1,7 +1,5 @@
 #include "cli/paths.h"
 
-#include "cli/cli.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -42,6 +40,24 @@ passel_status cli_refuse_overwrite(const char *output, const char *other, passel
     return error->status = PASSEL_BAD_USAGE;
 }
 
+passel_status cli_spare_files(const char *output, const passel_files *files, passel_error *error) {
+    for (int64_t k = 0; k < files->count; k++)
+        if (cli_refuse_overwrite(output, files->paths[k], error))
+            return error->status;
+    return PASSEL_OK;
+}
+
+passel_status cli_spare_path(const char *path, void *output, passel_error *error) {
+    return cli_refuse_overwrite(output, path, error);
+}
+
+const char *cli_stdin_among(const passel_files *files) {
+    for (int64_t k = 0; k < files->count; k++)
+        if (cli_is_dash(files->paths[k]))
+            return files->paths[k];
+    return NULL;
+}
+
 passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, passel_error *error) {
     int readers = 0;
     for (int i = 0; i < count; i++)
@@ -53,16 +69,20 @@ passel_status cli_refuse_shared_stdin(const char *const *inputs, int count, pass
 }
 
 passel_status cli_check_row_count(const char *path, const char *noun, int64_t count,
-                                  const char *data_path, const passel_data *data,
-                                  passel_error *error) {
+                                  const passel_data *data, passel_error *error) {
     int64_t rows = passel_data_shape(data).rows;
     if (!path || count == rows)
         return PASSEL_OK;
     snprintf(error->message, sizeof error->message,
              "%s: %" PRId64 " %s%s, but %s has %" PRId64 " row%s; each row needs one",
-             cli_input_name(path), count, noun, cli_plural(count), cli_input_name(data_path), rows,
+             cli_input_name(path), count, noun, cli_plural(count), passel_data_name(data), rows,
              cli_plural(rows));
     return error->status = PASSEL_BAD_DATA;
+}
+
+cli_option cli_list_option(bool *listed) {
+    return (cli_option){"list", 0, NULL, "DATA names the data files, one on each line",
+                        .flag = listed};
 }
 
 passel_status cli_make_folder(const char *path, passel_error *error) {

@@ -1,25 +1,23 @@
 #include "cli/scores.h"
 
-#include "cli/paths.h"
-
 #include <inttypes.h>
 #include <math.h>
 
-static void warn_of_labels(const char *name, const passel_scores *scores, bool by_line) {
+static void warn_of_labels(const char *name, const passel_scores *scores) {
+    const bool by_line = *scores->first_unknown_file;
     fprintf(stderr,
             "%s:%s%" PRId64 ": warning: the model has no label %.15g; such unknown labels are on "
             "%" PRId64 " of %" PRId64 " rows, %s\n",
-            name, by_line ? "" : " row ", scores->first_unknown_line, scores->first_unknown_label,
-            scores->unknown_label_rows, scores->rows,
+            by_line ? scores->first_unknown_file : name, by_line ? "" : " row ",
+            scores->first_unknown_line, scores->first_unknown_label, scores->unknown_label_rows,
+            scores->rows,
             isnan(scores->accuracy) ? "so there are no metrics: use the training file's labels"
                                     : "which count as errors and leave no log loss");
 }
 
-void scores_warn(const char *path, const passel_model *model, const passel_scores *scores,
-                 bool by_line) {
-    const char *name = cli_input_name(path);
+void scores_warn(const char *name, const passel_model *model, const passel_scores *scores) {
     if (scores->unknown_label_rows)
-        warn_of_labels(name, scores, by_line);
+        warn_of_labels(name, scores);
     if (scores->nonzeros && scores->unseen_nonzeros == scores->nonzeros)
         fprintf(stderr, "%s: warning: the model %s none of these features\n", name,
                 passel_model_describe(model).l1_ratio > 0 ? "has a weight for" : "knows");

@@ -4,9 +4,8 @@
 
 #include "cli/cli.h"
 
-/* On stderr: labels and features that the model lacks. Without `by_line` a position is a row's. */
-void scores_warn(const char *path, const passel_model *model, const passel_scores *scores,
-                 bool by_line);
+/* On stderr: labels and features that the model lacks. */
+void scores_warn(const char *name, const passel_model *model, const passel_scores *scores);
 /* One line on stderr. */
 void scores_print(const passel_scores *scores);
 json_t *scores_json(const passel_scores *scores, bool regression);

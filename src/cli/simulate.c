@@ -52,7 +52,7 @@ passel_status simulate_time(const simulate_request *request, simulate_study *stu
 static passel_status run(simulate_request *request, passel_graph **graph, simulate_study *study,
                          passel_error *error) {
     passel_scenario *scenario = &request->scenario;
-    const char *inputs[] = {request->data, request->objective.row_weights_path,
+    const char *inputs[] = {cli_stdin_among(&request->data), request->objective.row_weights_path,
                             stragglers_graph_path(&scenario->neighbours)};
     if (cli_refuse_shared_stdin(inputs, 3, error) ||
         stragglers_read_graph(&scenario->neighbours, graph, error))
@@ -63,8 +63,8 @@ static passel_status run(simulate_request *request, passel_graph **graph, simula
     if (passel_advise_degree(scenario, &study->advice, error))
         return error->status;
     choose_rows(request, study);
-    return request->data ? simulate_train(request, study, error)
-                         : simulate_time(request, study, error);
+    return request->data.count ? simulate_train(request, study, error)
+                               : simulate_time(request, study, error);
 }
 
 int command_simulate(int argc, char **argv) {

@@ -14,7 +14,7 @@ typedef struct {
     int iterations;
     bool sweep, json, quiet;
 
-    const char *data; /* NULL for no training */
+    passel_files data; /* none for no training */
     int epochs;
     objective_request objective;
     passel_options options;

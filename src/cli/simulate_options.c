@@ -45,7 +45,7 @@ static const char *find_objection(const simulate_request *request) {
     for (int k = 0; k < request->degree_count; k++)
         if (nodes && request->degrees[k] >= nodes)
             return "a degree must be less than the number of nodes";
-    if (!request->data && has_training_options(request))
+    if (!request->data.count && has_training_options(request))
         return "the options of training need --data";
     if (request->objective.l1_ratio > 0)
         return "--l1-ratio must be 0: no rule with an L1 penalty runs among neighbours";
@@ -89,7 +89,8 @@ void simulate_parse(int argc, char **argv, simulate_request *request) {
         {"seed", 0, "S", "Of the expander and the times (default 0)", .whole = &scenario->seed},
         {"json", 0, NULL, "Print the results as one JSON object", .flag = &request->json},
         {"quiet", 'q', NULL, "Print no progress on stderr", .flag = &request->quiet},
-        {"data", 0, "FILE", "Train on this, with a shard for each agent", .text = &request->data},
+        {"data", 0, "FILE...", "Train on this, with a shard for each agent",
+         .files = &request->data},
         {"tol", 0, "T", "Time the way to within T, relative, of the optimum (default 1e-2)",
          .positive = &options->tolerance},
         {"epochs", 0, "N", "Stop after N epochs (default 256)", .count = &request->epochs},

@@ -48,16 +48,16 @@ static double last_objective(const simulate_row *row) {
 
 static void print_rows(const simulate_request *request, const simulate_study *study) {
     printf("%6s %10s %11s %13s %11s%s\n", "degree", "theta", "model", "spectral gap", "theta / gap",
-           request->data ? "  time to --tol   last error" : "");
+           request->data.count ? "  time to --tol   last error" : "");
     for (const simulate_row *row = study->rows; row < study->rows + study->row_count; row++) {
         const passel_simulation *timing = &row->timing;
         printf("%6d %10.4f %11.4f %13.4g %11.4g", timing->degree, timing->theta_simulated,
                timing->theta_model, timing->spectral_gap, time_to_accuracy(row));
-        if (request->data && isnan(row->time_to_reach))
+        if (request->data.count && isnan(row->time_to_reach))
             printf("  %13s", "not reached");
-        else if (request->data)
+        else if (request->data.count)
             printf("  %13.1f", row->time_to_reach);
-        if (request->data)
+        if (request->data.count)
             printf(" %12.2e", compare_error(last_objective(row), study->optimum_floor));
         putchar('\n');
     }
@@ -81,7 +81,7 @@ void simulate_print(const simulate_request *request, const simulate_study *study
            scenario->times.variability, study->rows[0].timing.theta_clique);
     print_rows(request, study);
     const simulate_row *quickest = quickest_trained(study);
-    if (request->data)
+    if (request->data.count)
         print_curve(quickest ? quickest : &study->rows[study->shown]);
     if (study->advice.degree == scenario->nodes - 1)
         printf("\nThe model recommends the clique.\n");
@@ -94,7 +94,7 @@ void simulate_print(const simulate_request *request, const simulate_study *study
                quickest_simulated(study)->timing.degree);
     if (quickest && study->row_count > 1)
         printf("In training, degree %d was quickest.\n", quickest->timing.degree);
-    else if (request->data && !quickest)
+    else if (request->data.count && !quickest)
         printf("No run came within --tol %g; raise that or --epochs.\n",
                request->options.tolerance);
 }
@@ -152,7 +152,7 @@ json_t *simulate_json(const simulate_request *request, const simulate_study *stu
         "degree_by_bound", study->advice.degree_by_bound,
         "quickest_simulated_degree", quickest_simulated(study)->timing.degree,
         "quickest_trained_degree", quickest ? json_integer(quickest->timing.degree) : json_null(),
-        "optimum_floor", request->data ? json_real(study->optimum_floor) : json_null(),
+        "optimum_floor", request->data.count ? json_real(study->optimum_floor) : json_null(),
         "sweep", sweep);
     // clang-format on
     if (json_object_update_new(object, row_json(&study->rows[study->shown])) == 0)

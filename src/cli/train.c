@@ -132,7 +132,7 @@ int train_run(train_request *request, passel_error *error) {
     request->options.progress_context = &view;
     bool leads = train_leads(request);
     workload work = {0};
-    view.test = request->test && leads ? &work.test : NULL;
+    view.test = request->test.count && leads ? &work.test : NULL;
     passel_model *model = NULL;
     train_result result = {0};
     /* The model is saved last, so that any failure leaves the old one. */

@@ -7,7 +7,8 @@
 
 static const char HELP[] =
     "Fit a linear model, and prove how near the optimum it is.\v"
-    "DATA is LIBSVM text, plain or compressed, or - for stdin. More than two classes train "
+    "DATA is LIBSVM text or the output of 'passel convert', plain or compressed, or - for stdin. "
+    "Several files are one set of rows. More than two classes train "
     "one-vs-rest. The exit status is 0 when done, 1 after bad data or a failed read or write, 2 "
     "after wrong usage, and 3 if progress stopped short of --tol.\n\n"
     "Example:\n"
@@ -81,7 +82,7 @@ void train_settle(train_request *request, const char *program) {
     passel_options *options = &request->options;
     objective_apply(&request->objective, options);
     options->max_epochs = request->epochs;
-    options->prove_every_epoch = request->trace || request->test;
+    options->prove_every_epoch = request->trace || request->test.count;
     if (options->deterministic && !request->threads && !request->machine &&
         (options->replicas || !stragglers_graph_path(&options->neighbours)))
         request->threads = options->replicas ? options->replicas : PASSEL_DETERMINISTIC_WORKERS;
@@ -99,8 +100,8 @@ train_request train_parse(int argc, char **argv) {
          .positive = &options->c},
         {.included = objective.rows},
         {"init", 0, "MODEL", "Start from this model's weights", .text = &request.initial},
-        {"test", 0, "FILE", "Prove the gap after every epoch, and score the model on these rows",
-         .text = &request.test},
+        {"test", 0, "FILE...", "Prove the gap after every epoch, and score the model on these rows",
+         .files = &request.test},
         {.included = fitting.rows},
         {.included = delays.rows},
         {"trace", 0, "FILE", "Prove the gap after every epoch, and write a CSV row for each",
@@ -109,7 +110,7 @@ train_request train_parse(int argc, char **argv) {
          .flag = &options->profile},
         {0},
     };
-    cli_parse(&(cli_syntax){"DATA -o MODEL", HELP, table, &request.data, 1}, argc, argv);
+    cli_parse(&(cli_syntax){"DATA... -o MODEL", HELP, table, .data = &request.data}, argc, argv);
     stragglers_check_delay(options, argv[0]);
     train_settle(&request, argv[0]);
     return request;

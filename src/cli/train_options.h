@@ -5,7 +5,8 @@
 #include "passel_ranks.h"
 
 typedef struct {
-    const char *data, *model, *machine, *design, *trace, *initial, *test, *folds;
+    passel_files data, test;
+    const char *model, *machine, *design, *trace, *initial, *folds;
     int threads, epochs;
     bool json, quiet;
     objective_request objective;

@@ -11,8 +11,9 @@ typedef struct {
 } input_list;
 
 static input_list inputs_of(const train_request *request) {
-    return (input_list){{request->data, request->machine, request->design, request->test,
-                         request->folds, request->objective.row_weights_path,
+    return (input_list){{cli_stdin_among(&request->data), request->machine, request->design,
+                         cli_stdin_among(&request->test), request->folds,
+                         request->objective.row_weights_path,
                          stragglers_graph_path(&request->options.neighbours), request->initial}};
 }
 
@@ -28,25 +29,27 @@ static passel_status check_stdin(const train_request *request, passel_error *err
     return cli_refuse_shared_stdin(inputs.path, INPUT_COUNT, error);
 }
 
-static passel_status check_output(const char *output, const char *const *inputs, int count,
+static passel_status check_output(const train_request *request, const char *output, int count,
                                   passel_error *error) {
+    const input_list inputs = inputs_of(request);
+    if (cli_spare_files(output, &request->data, error) ||
+        cli_spare_files(output, &request->test, error))
+        return error->status;
     for (int i = 0; i < count; i++)
-        if (cli_refuse_overwrite(output, inputs[i], error))
+        if (cli_refuse_overwrite(output, inputs.path[i], error))
             return error->status;
     return output ? passel_check_writable(output, error) : PASSEL_OK;
 }
 
 passel_status workload_check_output(const train_request *request, const char *output,
                                     passel_error *error) {
-    const input_list inputs = inputs_of(request);
-    if (check_output(output, inputs.path, INPUT_COUNT, error))
+    if (check_output(request, output, INPUT_COUNT, error))
         return error->status;
     return cli_refuse_overwrite(request->model, output, error);
 }
 
 static passel_status check_outputs(const train_request *request, passel_error *error) {
-    const input_list inputs = inputs_of(request);
-    if (check_output(request->model, inputs.path, INPUT_COUNT - 1, error))
+    if (check_output(request, request->model, INPUT_COUNT - 1, error))
         return error->status;
     return workload_check_output(request, request->trace, error);
 }
@@ -78,8 +81,8 @@ static passel_status load_inputs(workload *work, train_request *request, passel_
     request->options.initial = work->initial;
     if (passel_check_options(work->machine, &request->options, error))
         return error->status;
-    return request->test && train_leads(request)
-               ? held_out_open(&work->test, request->test, request->threads, error)
+    return request->test.count && train_leads(request)
+               ? held_out_open(&work->test, &request->test, request->threads, error)
                : PASSEL_OK;
 }
 

@@ -5,7 +5,7 @@
 /* The fewest rows such that `percent` of the features are in no more. */
 static int64_t percentile(const int32_t *features_with, int64_t features, int percent) {
     int64_t holders = 0;
-    for (int64_t seen = 0; 100 * seen < percent * features;)
+    for (int64_t seen = features_with[0]; 100 * seen < percent * features;)
         seen += features_with[++holders];
     return holders;
 }

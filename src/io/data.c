@@ -270,6 +270,10 @@ passel_shape passel_data_shape(const passel_data *data) {
                           rows_nonzeros(&data->rows) + data->nonzeros_elsewhere};
 }
 
+const char *passel_data_name(const passel_data *data) {
+    return data->name;
+}
+
 void passel_data_free(passel_data *data) {
     if (!data)
         return;

@@ -16,7 +16,7 @@ enum { GO_ON = -1 };
 static const double SECONDS_TO_MEET = 5, SECONDS_TO_MEET_WITHOUT_MEMORY = 0.2;
 
 static const char HELP[] =
-    "Usage: mpiexec -n RANKS passel-mpi train DATA -o MODEL [OPTION...]\n"
+    "Usage: mpiexec -n RANKS passel-mpi train DATA... -o MODEL [OPTION...]\n"
     "Train one model on rows that are divided among MPI ranks.\n\n"
     "'passel-mpi train --help' lists the options, which are those of 'passel train'.\n\n"
     "Example:\n"
