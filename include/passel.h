@@ -112,6 +112,9 @@ typedef struct {
     passel_path_check *vet;             /* NULL, or as there */
     bool (*should_stop)(void *context); /* NULL, or as for passel_data_read_until */
     void *context;                      /* for both of those */
+    /* For passel_data_to_matrix: keep each value's float64, also where training takes its float32.
+     */
+    bool every_digit;
 } passel_files;
 
 passel_status passel_data_read_files(const passel_machine *machine, const passel_files *files,
@@ -442,6 +445,9 @@ typedef struct {
     /* Asked between epochs, on the calling thread. True ends the run as a limit does. */
     bool (*should_stop)(void *context);
     void *progress_context; /* for both of those */
+    /* For passel_data_to_matrix: keep each value's float64, also where training takes its float32.
+     */
+    bool every_digit;
 } passel_options;
 
 typedef enum {
@@ -621,7 +627,7 @@ typedef struct {
 } passel_matrix;
 
 /* Gives the data that passel_data_read would, with column j as index j. Refuses NaN, infinity and
- * values beyond float32. The arrays are never written, but the data may use them in place: they
+ * values above 3.4e38. The arrays are never written, but the data may use them in place: they
  * must stay as they are until it is freed. There is a label for each row; those are copied. */
 passel_status passel_data_from_matrix(const passel_machine *machine, const passel_matrix *matrix,
                                       const double *labels, passel_data **data,

@@ -40,12 +40,15 @@ BINDING(data_from_matrix) {
 BINDING(read_data) {
     passel_machine *machine = NULL;
     const char *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&y", to_machine, &machine, &path))
+    int every_digit = 0;
+    if (!PyArg_ParseTuple(arguments, "O&yp", to_machine, &machine, &path, &every_digit))
         return NULL;
     passel_error error;
     passel_data *data = NULL;
     signal_watch watch = watch_signals();
-    if (WITHOUT_GIL(passel_data_read_until(machine, path, has_raised, &watch, &data, &error)))
+    const passel_files files = {&path, 1, .should_stop = has_raised, .context = &watch,
+                                .every_digit = every_digit};
+    if (WITHOUT_GIL(passel_data_read_files(machine, &files, &data, &error)))
         return raise_error(&error);
     passel_shape shape = passel_data_shape(data);
     int64_t largest_index = passel_data_indices(data).largest;

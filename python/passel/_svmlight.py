@@ -11,7 +11,7 @@ from sklearn import get_config
 from . import _core
 from ._files import Path, existing, in_memory
 from ._machine import machine_for
-from ._matrix import REALS, Matrix
+from ._matrix import Matrix
 
 INT32_MAX = np.iinfo(np.int32).max
 
@@ -31,8 +31,8 @@ def load_svmlight_file(
     """Reads LIBSVM text on every core, and returns a CSR matrix and its labels.
 
     `f` is a path, a binary file or a descriptor, plain or compressed. Index j is column j, or with
-    `zero_based=False` column j - 1: the base is never guessed. Values round to float32 whatever
-    `dtype` is, and zeros are dropped. Bad data raises ValueError, as "file:line: cause".
+    `zero_based=False` column j - 1: the base is never guessed. Each value is its nearest float64,
+    converted to `dtype`. Zeros are dropped. Bad data raises ValueError, "file:line: cause".
 
     `multilabel`, `query_id`, `offset` and `length` hand the file to scikit-learn's reader.
     """
@@ -48,12 +48,13 @@ def load_svmlight_file(
         part = {"multilabel": multilabel, "query_id": query_id, "offset": offset, "length": length}
         return tuple(datasets.load_svmlight_file(f, **layout, **part))
     machine = machine_for(n_jobs)
-    data, rows, nonzeros, largest_index = _read(machine, f)
+    exact = np.dtype(dtype) != np.float32
+    data, rows, nonzeros, largest_index = _read(machine, f, exact)
     first_index = 0 if zero_based else 1
     columns = max(1, largest_index + 1 - first_index) if n_features is None else n_features
     index_type = np.int32 if max(rows, columns, nonzeros) <= INT32_MAX else np.int64
     starts, indices = np.empty(rows + 1, index_type), np.empty(nonzeros, index_type)
-    values = np.empty(nonzeros, dtype if np.dtype(dtype) in REALS else np.float32)
+    values = np.empty(nonzeros, np.float64 if exact else np.float32)
     labels = np.empty(rows)
     if columns > np.iinfo(np.int64).max:
         raise ValueError(f"a sparse matrix cannot have {columns} columns")
@@ -66,12 +67,12 @@ def load_svmlight_file(
 
 
 def _read(
-    machine: "_core.Machine", f: Path | IO[bytes] | int
+    machine: "_core.Machine", f: Path | IO[bytes] | int, exact: bool
 ) -> tuple["_core.Data", int, int, int]:
     if isinstance(f, str | bytes | os.PathLike):
-        return _core.read_data(machine, existing(f))
+        return _core.read_data(machine, existing(f), exact)
     if isinstance(f, int):
         with os.fdopen(f, "rb", closefd=False) as stream:
-            return _read(machine, stream)
+            return _read(machine, stream, exact)
     with in_memory(f, str(getattr(f, "name", "the stream"))) as path:
-        return _core.read_data(machine, path)
+        return _core.read_data(machine, path, exact)

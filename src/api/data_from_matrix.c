@@ -1,4 +1,5 @@
 /* From a caller's matrix to the very rows that the reader makes of the same data. */
+#include "api/matrix_exact.h"
 #include "api/matrix_narrow.h"
 #include "base/numbers.h"
 #include "io/data.h"
@@ -10,24 +11,36 @@
 #include <string.h>
 
 static passel_status take_step(const team *workers, matrix_step *step, held_matrix *matrix,
-                               passel_error *error) {
+                               original_matrix *original, passel_error *error) {
     held_matrix next = {{PASSEL_CSR, matrix->view.rows, matrix->view.columns}};
     passel_status status = step(workers, &matrix->view, &next, error);
-    matrix_release(matrix);
+    if (matrix->view.values.type == PASSEL_FLOAT64) {
+        original->matrix.outer = matrix->outer;
+        original->matrix.inner = matrix->inner;
+    } else {
+        matrix_release(matrix);
+    }
     *matrix = next;
     return status;
 }
 
-static passel_status make_tidy(const team *workers, held_matrix *matrix, matrix_verdict *verdict,
-                               passel_error *error) {
-    matrix_step *to_rows = matrix_is_dense(&matrix->view) ? matrix_compress : matrix_transpose;
-    if (matrix->view.format != PASSEL_CSR && take_step(workers, to_rows, matrix, error))
+/* Leaves in `original` whatever holds the float64 values, in rows. */
+static passel_status make_tidy(const team *workers, held_matrix *matrix, original_matrix *original,
+                               matrix_verdict *verdict, passel_error *error) {
+    const bool dense = matrix_is_dense(&matrix->view);
+    if (matrix->view.format != PASSEL_CSR &&
+        take_step(workers, dense ? matrix_compress : matrix_transpose, matrix, original, error))
         return error->status;
+    if (matrix->view.values.type == PASSEL_FLOAT64) {
+        original->matrix = (held_matrix){matrix->view, .values = matrix->values};
+        matrix->values = (buffer){0};
+    }
     if (!matrix_narrow(workers, matrix, verdict))
         return FAIL_NO_MEMORY(error);
+    original->in_order = verdict->tidy;
     if (verdict->tidy)
         return PASSEL_OK;
-    if (take_step(workers, matrix_tidy, matrix, error))
+    if (take_step(workers, matrix_tidy, matrix, original, error))
         return error->status;
     return matrix_narrow(workers, matrix, verdict) ? PASSEL_OK : FAIL_NO_MEMORY(error);
 }
@@ -95,13 +108,19 @@ typedef struct {
 static passel_status fill_data(void *context, passel_error *error) {
     const conversion *job = context;
     held_matrix held = {*job->matrix};
+    original_matrix original = {held, .data = job->data};
     matrix_verdict verdict;
     passel_status status = copy_labels(job->labels, held.view.rows, job->data, error);
     if (!status)
-        status = make_tidy(job->workers, &held, &verdict, error);
+        status = make_tidy(job->workers, &held, &original, &verdict, error);
     if (!status && !take_rows(job->workers, &held, verdict, job->data))
         status = FAIL_NO_MEMORY(error);
+    if (!status && job->matrix->values.type == PASSEL_FLOAT64 &&
+        !remainders_keep(job->workers, NULL, job->data,
+                         (exact_source){&original, matrix_read_exact_row, verdict.extreme}))
+        status = FAIL_NO_MEMORY(error);
     matrix_release(&held);
+    matrix_release(&original.matrix);
     return status;
 }
 

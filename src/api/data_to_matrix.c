@@ -1,7 +1,7 @@
 /* From rows back to CSR arrays, under the data's own indices. */
 #include "api/matrix.h"
 #include "base/numbers.h"
-#include "io/data.h"
+#include "io/remainders.h"
 
 #include <string.h>
 
@@ -34,14 +34,16 @@ static void copy_indices(const export_job *job, span entries) {
 }
 
 static void copy_values(const export_job *job, span entries) {
-    const passel_array target = job->target.values;
     const float *value = job->data->rows.value;
-    for (int64_t k = entries.begin; k < entries.end; k++) {
-        if (target.type == PASSEL_FLOAT32)
-            ((float *)target.items)[k] = value ? value[k] : 1;
-        else
-            ((double *)target.items)[k] = value ? value[k] : 1;
-    }
+    float *target = (float *)job->target.values.items;
+    for (int64_t k = entries.begin; k < entries.end; k++)
+        target[k] = value ? value[k] : 1;
+}
+
+static void copy_exact_values(const export_job *job, span rows) {
+    double *target = (double *)job->target.values.items;
+    for (int64_t i = rows.begin; i < rows.end; i++)
+        data_exact_row(job->data, i, target + job->data->rows.start[i]);
 }
 
 static void copy_part(void *context, int worker) {
@@ -52,7 +54,10 @@ static void copy_part(void *context, int worker) {
         set_index(job->target.outer, i, rows->start[i]);
     span entries = span_part((span){0, rows_nonzeros(rows)}, worker, job->worker_count);
     copy_indices(job, entries);
-    copy_values(job, entries);
+    if (job->target.values.type == PASSEL_FLOAT32)
+        copy_values(job, entries);
+    else
+        copy_exact_values(job, (span){starts.begin, min_of(starts.end, rows->count)});
 }
 
 passel_indices passel_data_indices(const passel_data *data) {

@@ -6,6 +6,9 @@
 #include "io/buffer.h"
 #include "numa/team.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Compilers hoist these tests of the type out of a loop, if the array is a local copy. */
 static inline int64_t array_index(passel_array array, int64_t k) {
     return array.type == PASSEL_INT32 ? ((const int32_t *)array.items)[k]
@@ -15,6 +18,11 @@ static inline int64_t array_index(passel_array array, int64_t k) {
 static inline double array_value(passel_array array, int64_t k) {
     return array.type == PASSEL_FLOAT32 ? ((const float *)array.items)[k]
                                         : ((const double *)array.items)[k];
+}
+
+/* A value below float32's range must not become a zero, which would be dropped. */
+static inline float narrowed(double value) {
+    return (float)(value != 0 && fabs(value) < FLT_TRUE_MIN ? FLT_TRUE_MIN : value);
 }
 
 static inline int64_t array_item_bytes(passel_type type) {

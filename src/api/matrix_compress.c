@@ -19,6 +19,11 @@ typedef struct {
     float value[TILE_ROWS][TILE_COLUMNS];
 } tile;
 
+static inline float value_of(passel_array values, int64_t k) {
+    return values.type == PASSEL_FLOAT32 ? (float)array_value(values, k)
+                                         : narrowed(array_value(values, k));
+}
+
 static void load_tile(const passel_matrix *matrix, tile *part) {
     const passel_array values = matrix->values;
     const int64_t height = span_size(part->rows), width = span_size(part->columns);
@@ -26,12 +31,12 @@ static void load_tile(const passel_matrix *matrix, tile *part) {
     if (matrix->format == PASSEL_ROW_MAJOR) {
         for (int64_t i = 0; i < height; i++)
             for (int64_t j = 0, first = (top + i) * matrix->columns + left; j < width; j++)
-                part->value[i][j] = (float)array_value(values, first + j);
+                part->value[i][j] = value_of(values, first + j);
         return;
     }
     for (int64_t j = 0; j < width; j++)
         for (int64_t i = 0, first = (left + j) * matrix->rows + top; i < height; i++)
-            part->value[i][j] = (float)array_value(values, first + i);
+            part->value[i][j] = value_of(values, first + i);
 }
 
 static int32_t count_nonzeros(const float *value, int64_t count) {

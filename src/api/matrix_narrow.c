@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/numbers.h"
+#include "io/low_parts.h"
 #include "io/renumber.h"
 
 #include <stdatomic.h>
@@ -19,7 +20,7 @@ typedef struct {
     matrix_verdict verdict;
     int32_t *column; /* NULL to keep the matrix's own */
     float *value;    /* the same, or if there are only ones */
-    atomic_bool has_values, untidy;
+    atomic_bool has_values, untidy, extreme;
     _Atomic int64_t descents; /* less those at the start of a row */
 } narrowing;
 
@@ -63,24 +64,32 @@ static void survey_part(void *context, int worker) {
     look_for_values(job, worker);
 }
 
-/* Negative for zero, by the first term, and for NaN or infinity, by the second. */
-static inline int32_t sign_of_fault(float value) {
+static inline int32_t size_bits(float value) {
     int32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return ((bits & INT32_MAX) - 1) | (0x7f7fffff - (bits & INT32_MAX));
+    return bits & INT32_MAX;
 }
 
-static bool narrow_values(const narrowing *job, span block) {
-    const passel_array values = job->matrix.values;
-    float *copy = job->value;
+/* Whether all round to a size strictly between two bounds, which NaN does not. */
+static inline bool copy_between(passel_array values, span block, float *copy, float least,
+                                float most) {
     int32_t signs = 0;
     for (int64_t k = block.begin; k < block.end; k++) {
         const float value = (float)array_value(values, k);
-        signs |= sign_of_fault(value);
+        signs |= (size_bits(value) - (size_bits(least) + 1)) |
+                 ((size_bits(most) - 1) - size_bits(value));
         if (copy)
             copy[k] = value;
     }
     return signs >= 0;
+}
+
+static bool narrow_values(narrowing *job, span block) {
+    if (!job->extreme && copy_between(job->matrix.values, block, job->value, FLT_MIN, LARGE_VALUE))
+        return true;
+    if (!job->extreme)
+        job->extreme = true;
+    return copy_between(job->matrix.values, block, job->value, 0, INFINITY);
 }
 
 static bool narrow_columns(const narrowing *job, span block, int64_t *descents) {
@@ -182,6 +191,7 @@ bool matrix_narrow(const team *workers, held_matrix *matrix, matrix_verdict *ver
     if (ready)
         team_run(workers, narrow_part, &job);
     *verdict = job.verdict;
+    verdict->extreme = job.extreme;
     verdict->tidy = ready && !job.untidy && job.descents == 0;
     if (verdict->tidy)
         take_copies(&job, matrix, &copy);

@@ -6,6 +6,7 @@
 
 typedef struct {
     bool tidy;              /* as matrix_tidy would leave it; if not, the matrix is unchanged */
+    bool extreme;           /* it may have a value for which is_extreme holds */
     int64_t origin;         /* has been taken off every column */
     int64_t largest_column; /* after that */
 } matrix_verdict;

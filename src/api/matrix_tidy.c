@@ -81,7 +81,7 @@ static fault_kind pack_row(const tidying *job, span entries, buffer *scratch, pa
         double sum = 0;
         for (; key < end && *key >> COLUMN_SHIFT == column; key++)
             sum += array_value(job->matrix.values, entries.begin + (uint32_t)*key);
-        const float value = (float)sum;
+        const float value = narrowed(sum);
         if (!isfinite(value)) {
             run->fault_column = (int64_t)column;
             return isnan(value) ? NOT_A_NUMBER : TOO_LARGE;

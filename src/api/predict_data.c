@@ -3,6 +3,7 @@
 #include "api/predict_scores.h"
 #include "base/error.h"
 #include "base/numbers.h"
+#include "solvers/remainder_loops.h"
 
 /* Workers judge a block of rows together, and one thread then tallies it in order. */
 enum { BLOCK_RANKS = 1 << 17 };
@@ -25,7 +26,7 @@ static double row_dot(const sparse_rows *rows, int64_t row, const double *weight
     double dot = 0;
     for (int64_t i = rows->start[row]; i < rows->start[row + 1]; i++)
         dot += weights[rows->column[i]] * (rows->value ? rows->value[i] : 1);
-    return dot;
+    return dot + remainders_dot(remainders_at(rows, row), weights);
 }
 
 static void judge_part(void *context, int worker) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "engine/centring.h"
 #include "engine/classes.h"
 #include "engine/merged_rows.h"
 #include "engine/one_vs_rest.h"
@@ -29,6 +30,7 @@ static passel_status train_vectors(drive *job, const passel_data *data, passel_m
     job->model = model;
     if (one_vs_rest(job, data->label, model, &total, error))
         return error->status;
+    centring_undo(job->task, model);
     report->epochs = total.epochs;
     report->outcome = total.outcome;
     report->objective = model->objective = total.proof.objective;
@@ -116,6 +118,8 @@ static passel_status prepare_rows(drive *job, passel_data *data, passel_model **
     }
     if (count > 2 || data->rows.start != own_order)
         job->trail = NULL;
+    if (!task->memory.failed)
+        centre_data(task, data);
     return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 

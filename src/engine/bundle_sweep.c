@@ -3,6 +3,7 @@
 #include "engine/bundle.h"
 
 #include "solvers/bundle_step.h"
+#include "solvers/remainder_loops.h"
 
 #include <string.h>
 
@@ -37,6 +38,14 @@ static void sweep_row(const wave *all, const bundle *own, int64_t i, double *sum
     sparse_row row = row_at(rows, i);
     int reach = (int)min_of(LOOK_AHEAD, rows_nonzeros(rows) - rows->start[i + 1]);
     all->kernels->sweep(&row, reach, own->weights, product, scale, sum);
+    remainder_row rest = remainders_at(rows, i);
+    for (int64_t k = 0; k < rest.length; k++) {
+        int64_t cell = (int64_t)rest.column[k] * all->width;
+        for (int strand = 0; strand < own->count; strand++) {
+            product[strand] += rest.value[k] * own->weights[cell + strand];
+            sum[cell + strand] += rest.value[k] * scale[strand];
+        }
+    }
     for (int strand = 0; strand < own->count; strand++) {
         const problem_class *posed = &own->classes[strand].posed;
         posed->product[i] = product[strand] + posed->weights[rows->column_count];

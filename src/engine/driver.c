@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "engine/centring.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,7 +26,11 @@ static void tell_progress(const drive *job, const drive_result *result, double e
                                 .proven = proven,
                                 .traffic = traffic,
                                 .model = proven ? job->model : NULL};
+    if (proven)
+        centring_undo(job->task, job->model);
     job->options->on_progress(&progress, job->options->progress_context);
+    if (proven)
+        centring_redo(job->task, job->model);
 }
 
 /* Whether the first rule has overrun its forecast, and is not about to finish. */

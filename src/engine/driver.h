@@ -14,7 +14,7 @@ typedef struct {
     const method *chosen;
     double start_time;
     double label;
-    const passel_model *model;
+    passel_model *model;
     batch_record *record;
     loan_book *loans;
     dual_trail *trail; /* NULL unless the fit is one of a path */

@@ -53,7 +53,11 @@ bool initial_fill(const problem *task, const passel_model *initial, const passel
     if (!job.source)
         return false;
     for_features(task, match_features, &job);
-    if (task->intercept)
-        task->weights[job.to->count] = job.sign * job.source[job.from->count];
+    if (task->intercept) {
+        int64_t features = job.to->count;
+        task->weights[features] = job.sign * job.source[job.from->count];
+        task->weights[features] =
+            origins_centred_intercept(&task->origins, task->weights, features);
+    }
     return true;
 }

@@ -2,7 +2,9 @@
 
 #include "base/numbers.h"
 #include "engine/presets.h"
+#include "io/row_subset.h"
 #include "solvers/kernels.h"
+#include "solvers/remainder_loops.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -25,10 +27,13 @@ bool merged_rows_suit(const passel_data *data, const passel_options *options) {
 
 static XXH128_hash_t hash_row(const passel_data *data, int64_t i) {
     const sparse_row row = row_at(&data->rows, i);
+    const remainder_row rest = remainders_at(&data->rows, i);
     const XXH128_hash_t parts[] = {
         XXH3_128bits(row.column, row.length * sizeof *row.column),
-        XXH3_128bits(row.value, row.value ? row.length * sizeof *row.value : 0)};
-    return XXH3_128bits(parts, sizeof parts);
+        XXH3_128bits(row.value, row.value ? row.length * sizeof *row.value : 0),
+        XXH3_128bits(rest.column, rest.length * sizeof *rest.column),
+        XXH3_128bits(rest.value, rest.length * sizeof *rest.value)};
+    return XXH3_128bits(parts, rest.length ? sizeof parts : sizeof parts / 2);
 }
 
 /* The labels count only by their order, so that 0/1 and -1/+1 give one model. */
@@ -67,16 +72,20 @@ void merge_rows(passel_data *data, double **weights, arena *memory) {
     if (memory->failed || count == 0)
         return;
     *weights = NULL;
+    int64_t chosen[MOST_ROWS];
     for (int64_t i = 0; i < count; i++) {
         const sparse_row row = row_at(&data->rows, keys[i].row);
         memcpy(column + start[i], row.column, row.length * sizeof *column);
         if (value)
             memcpy(value + start[i], row.value, row.length * sizeof *value);
         start[i + 1] = start[i] + row.length;
+        chosen[i] = keys[i].row;
         label[i] = keys[i].label;
         weight[i] = keys[i].weight;
         *weights = weight[i] == 1 ? *weights : weight;
     }
-    data->rows = (sparse_rows){count, data->rows.column_count, start, column, value};
+    data->rows = (sparse_rows){count, data->rows.column_count,
+                               start, column,
+                               value, remainders_of_rows(&data->rows, chosen, count, memory)};
     data->label = label;
 }

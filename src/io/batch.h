@@ -4,9 +4,9 @@
 
 #include "io/buffer.h"
 
-typedef struct __attribute__((packed, aligned(4))) {
+typedef struct {
     uint64_t index;
-    float value;
+    double value;
 } batch_entry;
 
 typedef struct {
@@ -26,6 +26,8 @@ typedef struct {
     int64_t first_labelled_line, first_unlabelled_line;
     uint64_t largest_index;
     bool has_values;         /* other than 1 */
+    bool has_long_values;    /* or may have: see is_short */
+    bool has_extreme_values; /* or may have: see is_extreme */
     int failure;             /* as in source.h */
     char cause[CAUSE_BYTES]; /* of a bad line; empty without one */
 } row_batch;

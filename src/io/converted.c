@@ -181,7 +181,7 @@ static void unpack_entries(const converted_rows *file, int64_t first, row_batch 
         has_values |= value && value[k] != 1;
     }
     batch->largest_index = count ? (uint64_t)index[largest] : 0;
-    batch->has_values = has_values;
+    batch->has_values = batch->has_long_values = batch->has_extreme_values = has_values;
 }
 
 void converted_unpack(const converted_rows *file, span range, row_batch *batch) {

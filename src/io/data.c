@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "io/data_adopt.h"
 #include "io/file_set.h"
+#include "io/low_parts.h"
+#include "io/remainders.h"
 #include "io/renumber.h"
 #include "numa/machine.h"
 
@@ -24,7 +26,7 @@ typedef struct {
     buffer high; /* the upper halves of the indices, once one needs it */
     interrupt watch;
     uint64_t largest_index;
-    bool has_values;
+    bool has_values, has_long_values, has_extreme_values;
     int64_t leading_ones; /* entries that came before the first value other than 1 */
     position end;
     position place[SCAN_MAX_SLOTS]; /* of each slot's batch */
@@ -37,6 +39,7 @@ static passel_status make_room(assembly *job, passel_error *error) {
         BUFFER_RESERVE(&data->labels, double, rows) &&
         BUFFER_RESERVE(&data->columns, uint32_t, entries) &&
         (!job->has_values || BUFFER_RESERVE(&data->values, float, entries)) &&
+        (!job->has_long_values || BUFFER_RESERVE(&data->low_parts, uint32_t, entries)) &&
         (job->largest_index <= UINT32_MAX || BUFFER_RESERVE(&job->high, uint32_t, entries)))
         return PASSEL_OK;
     return FAIL(error, PASSEL_NO_MEMORY, "out of memory after %lld rows of %s", (long long)rows,
@@ -51,6 +54,8 @@ static passel_status place_batch(void *context, int slot, const row_batch *batch
         return FAIL_INTERRUPTED(error);
     job->place[slot] = job->end;
     job->has_values |= batch->has_values;
+    job->has_long_values |= batch->has_long_values;
+    job->has_extreme_values |= batch->has_extreme_values;
     if (batch->largest_index > job->largest_index)
         job->largest_index = batch->largest_index;
     job->end.row += batch->row_count;
@@ -58,6 +63,21 @@ static passel_status place_batch(void *context, int slot, const row_batch *batch
     if (!job->has_values)
         job->leading_ones = job->end.entry;
     return make_room(job, error);
+}
+
+/* Kept digits must not depend on where the batches were cut, so a short value always gets 0. */
+static void store_long_values(const passel_data *data, int64_t first, const row_batch *batch) {
+    const batch_entry *entries = batch->entries.data;
+    float *high = (float *)data->values.data + first;
+    uint32_t *low = (uint32_t *)data->low_parts.data + first;
+    const bool keeps_digits = data->keeps_digits;
+    for (int64_t i = 0, count = batch->entry_count; i < count; i++) {
+        const double value = entries[i].value;
+        const split_value parts =
+            keeps_digits && is_short(value) ? (split_value){(float)value} : value_split(value);
+        high[i] = parts.high;
+        low[i] = parts.low;
+    }
 }
 
 static void store_batch(void *context, int slot, const row_batch *batch) {
@@ -73,10 +93,13 @@ static void store_batch(void *context, int slot, const row_batch *batch) {
     uint32_t *low = data->columns.data, *high = job->high.data;
     float *values = data->values.data;
     const int64_t count = batch->entry_count;
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
         low[place.entry + i] = (uint32_t)entries[i].index;
-    for (int64_t i = 0; values && i < count; i++)
-        values[place.entry + i] = entries[i].value;
+        if (values)
+            values[place.entry + i] = (float)entries[i].value;
+    }
+    if (batch->has_long_values)
+        store_long_values(data, place.entry, batch);
     for (int64_t i = 0; high && i < count; i++)
         high[place.entry + i] = (uint32_t)(entries[i].index >> 32);
 }
@@ -143,6 +166,11 @@ static passel_status finish(void *context, passel_error *error) {
     data->label = data->labels.data;
     data->rows = (sparse_rows){rows, data->features->count, data->starts.data, data->columns.data,
                                data->values.data};
+    if (job->has_values && !remainders_keep(job->workers, job->ranks, data,
+                                            split_values_of(data, job->has_extreme_values)))
+        return FAIL_NO_MEMORY(error);
+    if (!data->keeps_digits)
+        buffer_release(&data->low_parts);
     return PASSEL_OK;
 }
 
@@ -194,7 +222,8 @@ static passel_status assemble(const team *workers, origin from, passel_data **re
     passel_data *data = calloc(1, sizeof *data);
     if (!data)
         return FAIL_NO_MEMORY(error);
-    data->starts = data->labels = data->columns = data->values = large;
+    data->starts = data->labels = data->columns = data->values = data->low_parts = large;
+    data->keeps_digits = from.files.every_digit;
     data->name = name_of(&from.files);
     const interrupt watch = {from.files.should_stop, from.files.context};
     assembly job = {workers, workers->machine->ranks, data, large, watch};
@@ -283,6 +312,10 @@ void passel_data_free(passel_data *data) {
     buffer_release(&data->values);
     buffer_release(&data->own_starts);
     image_close(data->image);
+    buffer_release(&data->low_parts);
+    buffer_release(&data->remainder_starts);
+    buffer_release(&data->remainder_columns);
+    buffer_release(&data->remainder_values);
     features_release(data->features);
     free(data->name);
     free(data);

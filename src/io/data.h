@@ -19,6 +19,11 @@ struct passel_data {
     /* Or a converted file is. A rank then has only its starts to itself, counted from 0. */
     file_image *image;
     buffer own_starts;
+    buffer remainder_starts, remainder_columns, remainder_values;
+    /* With `keeps_digits`, every value of the file can be had: see low_parts.h. Training takes no
+     * notice. Otherwise the low parts last only while the file is read. */
+    bool keeps_digits;
+    buffer low_parts; /* may stay empty, if all are 0 */
 };
 
 /* passel_data_read on a running team, `wave_bytes` of text at a time; 0 chooses. */

@@ -4,20 +4,12 @@
 #include <cmath>
 #include <fast_float/fast_float.h>
 
-template <typename Real> static bool parse(const char *begin, const char *end, Real *value) {
+bool decimal_to_double(const char *begin, const char *end, double *value) {
     // fast_float takes no leading plus.
     if (end - begin > 1 && begin[0] == '+' && begin[1] != '-')
         begin++;
     auto result = fast_float::from_chars(begin, end, *value);
     return result.ec != std::errc::invalid_argument && result.ptr == end;
-}
-
-bool decimal_to_float(const char *begin, const char *end, float *value) {
-    return parse(begin, end, value);
-}
-
-bool decimal_to_double(const char *begin, const char *end, double *value) {
-    return parse(begin, end, value);
 }
 
 char *decimal_from_integer(char *text, int64_t value) {

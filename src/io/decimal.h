@@ -12,7 +12,6 @@ extern "C" {
 enum { DECIMAL_MAX_BYTES = 32 };
 
 /* Whether all of [begin, end) is a number. Overflow gives infinity, and underflow zero. */
-bool decimal_to_float(const char *begin, const char *end, float *value);
 bool decimal_to_double(const char *begin, const char *end, double *value);
 
 /* These write fewer than DECIMAL_MAX_BYTES, with no terminator, and return the end. */

@@ -1,6 +1,7 @@
 #include "io/label_order.h"
 
 #include "base/numbers.h"
+#include "io/row_subset.h"
 
 #include <string.h>
 
@@ -56,9 +57,9 @@ passel_data data_by_label(const team *workers, const passel_data *data, const do
         job.start[i + 1] =
             job.start[i] + rows->start[job.source[i] + 1] - rows->start[job.source[i]];
     team_run(workers, copy_rows, &job);
-    return (passel_data){
-        .name = data->name,
-        .rows = {rows->count, rows->column_count, job.start, job.column, job.value},
-        .label = job.label,
-        .features = data->features};
+    return (passel_data){.name = data->name,
+                         .rows = {rows->count, rows->column_count, job.start, job.column, job.value,
+                                  remainders_of_rows(rows, job.source, rows->count, memory)},
+                         .label = job.label,
+                         .features = data->features};
 }

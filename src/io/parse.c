@@ -11,13 +11,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stddef.h>
 #include <stdio.h>
 
 enum { MIN_FEATURE_BYTES = sizeof "1:1" };
 
 typedef struct {
     batch_entry *begin, *end;
+    value_marks marks;
 } row_entries;
 
 static bool parse_label(token word, double *label) {
@@ -32,15 +32,16 @@ static bool parse_label(token word, double *label) {
     return is_label(*label);
 }
 
-static bool parse_feature(token word, batch_entry *entry) {
+static bool parse_feature(token word, row_entries *row) {
     const char *colon = token_find(word, ':');
     uint64_t index = 0;
-    float value = 0;
+    double value = 0;
     if (!colon || !token_to_index((token){word.begin + (*word.begin == '+'), colon}, &index) ||
-        !decimal_to_float(colon + 1, word.end, &value))
+        !decimal_to_double(colon + 1, word.end, &value) || !isfinite((float)value))
         return false;
-    *entry = (batch_entry){index, value};
-    return isfinite(value);
+    *row->end++ = (batch_entry){index, value};
+    row->marks |= marks_of(value);
+    return true;
 }
 
 static bool is_query_id(token word) {
@@ -55,13 +56,15 @@ __attribute__((noinline, flatten)) static const char *parse_usual_features(const
                                                                            row_entries *row) {
     batch_entry *entry = row->end;
     const char *window = text;
+    value_marks marks = 0;
     /* Tokens are found ahead of their parsing, so the processor works on several at once. */
     for (uint64_t spaces = find_spaces(window);; spaces &= spaces - 1) {
         while (!spaces)
             spaces = find_spaces(window += WINDOW);
         const char *end = window + (unsigned)__builtin_ctzll(spaces);
         bool more = LIKELY(*end == ' ') || *end == '\t';
-        if (!LIKELY((more || ends_row(*end)) && end - text > 2 && quick_feature(text, end, entry)))
+        if (!LIKELY((more || ends_row(*end)) && end - text > 2 &&
+                    quick_feature(text, end, entry, &marks, &row->marks)))
             break;
         entry++;
         text = end + more;
@@ -69,6 +72,7 @@ __attribute__((noinline, flatten)) static const char *parse_usual_features(const
             break;
     }
     row->end = entry;
+    row->marks |= marks;
     return text;
 }
 
@@ -79,9 +83,7 @@ static const char *parse_features(const char *text, row_entries *row) {
         if (ends_row(*text))
             return text;
         token word = token_at(text);
-        if (parse_feature(word, row->end))
-            row->end++;
-        else if (word.begin < word.end && !is_query_id(word))
+        if (!parse_feature(word, row) && word.begin < word.end && !is_query_id(word))
             return text;
         text = word.end;
     }
@@ -99,9 +101,8 @@ static const batch_entry *first_out_of_order(const row_entries *row) {
 static bool is_tidy(const row_entries *row) {
     int64_t previous = -1, signs = 0;
     for (const batch_entry *entry = row->begin; entry < row->end; entry++) {
-        uint32_t bits;
-        memcpy(&bits, (const char *)entry + offsetof(batch_entry, value), sizeof bits);
-        signs |= (int64_t)(entry->index - previous - 1) | ((int64_t)(bits << 1) - 1);
+        uint64_t size = bits_of_double(entry->value) & INT64_MAX;
+        signs |= (int64_t)((entry->index - previous - 1) | (size - 1));
         previous = (int64_t)entry->index;
     }
     return signs >= 0;
@@ -139,9 +140,12 @@ static bool add_row(row_batch *batch, row_entries row, bool labelled, double lab
         *first = line;
     if (row.end > row.begin && row.end[-1].index > batch->largest_index)
         batch->largest_index = row.end[-1].index;
-    for (const batch_entry *entry = row.begin; !batch->has_values && entry < row.end; entry++)
+    for (const batch_entry *entry = row.begin; row.marks && !batch->has_values && entry < row.end;
+         entry++)
         if (entry->value != 1)
             batch->has_values = true;
+    batch->has_long_values |= (row.marks & ~MARK_EXTREME) >= MARK_LONG;
+    batch->has_extreme_values |= row.marks >= MARK_EXTREME;
     batch->entry_count += row.end - row.begin;
     batch_row *rows = batch->rows.data;
     rows[batch->row_count++] = (batch_row){label, (uint32_t)batch->entry_count, (uint32_t)line};

@@ -6,6 +6,7 @@
 
 #include "io/batch.h"
 #include "io/decimal.h"
+#include "io/low_parts.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -102,20 +103,45 @@ static inline uint64_t count_digits(const char *text) {
     return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
 }
 
-/* Rounds correctly for up to 4 whole digits and 8 places: such a number is never within 2^-44,
- * relatively, of the midpoint of two floats, and the float64 here is within 2^-51 of it. */
-static inline float short_decimal(bool negative, int64_t whole, int64_t fraction, uint64_t places) {
-    static const int64_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    /* A table, since signs come in no order that a branch could predict. */
-    static const double TENTHS[][2] = {{1, -1},       {1e-1, -1e-1}, {1e-2, -1e-2},
-                                       {1e-3, -1e-3}, {1e-4, -1e-4}, {1e-5, -1e-5},
-                                       {1e-6, -1e-6}, {1e-7, -1e-7}, {1e-8, -1e-8}};
-    return (float)((double)(whole * TENS[places] + fraction) * TENTHS[places][negative]);
+/* What is known of the values so far: the bits of their digits, and above those these marks. It
+ * stays 0 while all are spelt 1. */
+typedef uint64_t value_marks;
+#define MARK_LONG ((value_marks)SHORT_DIGITS)
+#define MARK_EXTREME ((value_marks)1 << 63)
+
+static inline value_marks marks_of(double value) {
+    return (is_short(value) ? 1 : MARK_LONG) | (is_extreme(value) && value != 0 ? MARK_EXTREME : 0);
+}
+
+static const int64_t POWERS_OF_TEN[] = {1,      10,      100,      1000,     10000,
+                                        100000, 1000000, 10000000, 100000000};
+
+/* Both signs have an entry, since they come in no order that a branch could predict. */
+#define TENTH(high, low)                                                                           \
+    {                                                                                              \
+        {high, low}, {                                                                             \
+            -(high), -(low)                                                                        \
+        }                                                                                          \
+    }
+
+/* Divides up to 9 digits by 10^places, sooner than a division would. `high` has 23 bits, so its
+ * product is exact. The sum is then within 2^-75 of the quotient, relatively, and no quotient is
+ * within 2^-73 of the midpoint of two float64s. */
+static inline double with_point(bool negative, int64_t digits, uint64_t places) {
+    static const struct {
+        double high, low;
+    } TENTHS[][2] = {
+        TENTH(0x1.999998p-4, 0x1.999999999999ap-28),  TENTH(0x1.47ae14p-7, 0x1.eb851eb851eb8p-33),
+        TENTH(0x1.0624dcp-10, 0x1.2f1a9fbe76c8bp-34), TENTH(0x1.a36e3p-14, -0x1.4e3bcd35a8588p-38),
+        TENTH(0x1.4f8b58p-17, 0x1.1c6d1e108c3f4p-42), TENTH(0x1.0c6f7cp-20, -0x1.f4a1272c94b38p-44),
+        TENTH(0x1.ad7f28p-24, 0x1.abcaf485787a6p-48), TENTH(0x1.5798fp-27, -0x1.dcf73c6206048p-51)};
+    return (double)digits * TENTHS[places - 1][negative].high +
+           (double)digits * TENTHS[places - 1][negative].low;
 }
 
 /* The commonest spelling: up to 7 digits, a colon, and [-]d.d with up to 8 places. */
-static inline bool scaled_feature(const char *text, const char *end, uint64_t *index,
-                                  float *value) {
+static inline bool scaled_feature(const char *text, const char *end, batch_entry *entry,
+                                  value_marks *marks) {
     uint64_t others = non_digits(load_digits(text, 8));
     uint64_t size = (unsigned)__builtin_ctzll(others | 1ULL << 63) / 8;
     bool negative = text[size + 1] == '-';
@@ -125,45 +151,51 @@ static inline bool scaled_feature(const char *text, const char *end, uint64_t *i
     if (!LIKELY(size && text[size] == ':' && whole < 10 && first[1] == '.' && places - 1 < 8 &&
                 join_both(load_digits(text, size), load_digits(first + 2, places), joined)))
         return false;
-    *index = joined[0];
-    *value = short_decimal(negative, (int64_t)whole, joined[1], places);
+    int64_t digits = (int64_t)whole * POWERS_OF_TEN[places] + joined[1];
+    *entry = (batch_entry){joined[0], with_point(negative, digits, places)};
+    *marks |= digits;
     return true;
 }
 
 /* Of any value, though long ones and exponents take the slower way. */
-static inline bool quick_value(const char *text, const char *end, float *value) {
+static inline bool quick_value(const char *text, const char *end, double *value,
+                               value_marks *marks) {
     bool negative = *text == '-';
     const char *first = text + negative, *point = first + count_digits(first);
     uint64_t whole = 0, fraction = 0, places = point < end ? end - point - 1 : 0;
-    if (point - first <= 4 && places <= 8 && quick_integer(first, point - first, &whole) &&
+    if (point - first <= 7 && places <= 8 && quick_integer(first, point - first, &whole) &&
         (point == end || (*point == '.' && quick_integer(point + 1, places, &fraction)))) {
-        *value = short_decimal(negative, (int64_t)whole, (int64_t)fraction, places);
+        int64_t digits = (int64_t)whole * POWERS_OF_TEN[places] + (int64_t)fraction;
+        /* Both sides are exact, so it rounds correctly. */
+        *value = (double)digits / (double)((1 - 2 * negative) * POWERS_OF_TEN[places]);
+        *marks |= digits | (whole >= LARGE_VALUE ? MARK_EXTREME : 0);
         return true;
     }
-    return decimal_to_float(text, end, value) && isfinite(*value);
+    if (!decimal_to_double(text, end, value))
+        return false;
+    *marks |= *marks & MARK_LONG && !is_extreme(*value) ? 0 : marks_of(*value);
+    return isfinite((float)*value);
 }
 
 __attribute__((noinline)) static bool any_feature(const char *text, const char *end,
-                                                  batch_entry *entry) {
+                                                  batch_entry *entry, value_marks *marks) {
     const char *colon = text + count_digits(text);
     for (int word = 0; word < 2 && *colon != ':'; word++)
         colon += count_digits(colon);
-    uint64_t index = 0;
-    float value = 0;
-    bool valid = *colon == ':' && quick_integer(text, colon - text, &index) &&
-                 quick_value(colon + 1, end, &value);
-    *entry = (batch_entry){index, value};
-    return valid;
+    return *colon == ':' && quick_integer(text, colon - text, &entry->index) &&
+           quick_value(colon + 1, end, &entry->value, marks);
 }
 
-/* Of a token in ASCII. */
-static inline bool quick_feature(const char *text, const char *end, batch_entry *entry) {
+/* Of a token in ASCII. No call takes `usual_marks`, which can then stay in a register. */
+static inline bool quick_feature(const char *text, const char *end, batch_entry *entry,
+                                 value_marks *usual_marks, value_marks *marks) {
+    if (memcmp(end - 2, ":1", 2))
+        return scaled_feature(text, end, entry, usual_marks) ||
+               any_feature(text, end, entry, marks);
     uint64_t index = 0;
-    float value = 1;
-    if (!(memcmp(end - 2, ":1", 2) ? scaled_feature(text, end, &index, &value)
-                                   : quick_integer(text, end - text - 2, &index)))
-        return any_feature(text, end, entry);
-    *entry = (batch_entry){index, value};
+    if (!quick_integer(text, end - text - 2, &index))
+        return any_feature(text, end, entry, marks);
+    *entry = (batch_entry){index, 1};
     return true;
 }
 

@@ -11,8 +11,8 @@
 enum {
     SLOTS_PER_WORKER = 2,
     SPARE_SLOTS = 12, /* keep the chunks of a few workers small enough for their caches */
-    WAVE_BYTES_PER_WORKER = 2 << 20,
-    SMALL_WAVE_BYTES = 8 << 20,
+    WAVE_BYTES_PER_WORKER = 3 << 19,
+    SMALL_WAVE_BYTES = 6 << 20,
     MOST_KEPT_ENTRIES = 1 << 19,
     MAX_WAVE_BYTES = 256 << 20,
     CORRUPTION_SEARCH_BYTES = 64 << 20,

@@ -6,6 +6,7 @@
 #include "solvers/certificate.h"
 
 #include "solvers/compensated.h"
+#include "solvers/remainder_loops.h"
 
 #include <float.h>
 
@@ -15,8 +16,9 @@ static double rounding_of(int64_t terms) {
 }
 
 static double sweep_rounding(const problem *task, bool compensate) {
-    double plain = rounding_of(task->all_rows +
-                               (int64_t)task->workers->worker_count * ranks_count(task->ranks));
+    int64_t terms = task->rows->remainders.start ? 2 * task->all_rows : task->all_rows;
+    double plain =
+        rounding_of(terms + (int64_t)task->workers->worker_count * ranks_count(task->ranks));
     return compensate ? 2 * DBL_EPSILON * plain : plain;
 }
 
@@ -89,6 +91,10 @@ static double settle_product(const judgement *job, int64_t i, double *visits) {
         product = compensated_add(product, term);
         magnitude += fabs(term.sum);
     }
+    remainder_row rest = remainders_at(task->rows, i);
+    for (int64_t k = 0; k < rest.length; k++)
+        product =
+            compensated_add(product, exact_product(rest.value[k], task->weights[rest.column[k]]));
     *visits += (double)row.length;
     task->product[i] = product.sum;
     return DBL_EPSILON * (fabs(product.sum) + 8 * rounding_of(row.length) * magnitude);
@@ -248,6 +254,8 @@ judgement certificate_open(sweeper *sweep) {
     problem *task = sweep->task;
     judgement job = {.sweep = sweep, .task = task, .scale = 1};
     problem_unify_weights(task);
+    if (origins_exist(&task->origins))
+        origins_round_intercept(&task->origins, task->weights, task->rows->column_count);
     problem_measure_norms(task);
     tally duals = balance_duals(&job);
     job.leftover = leftover_share(task, &duals);

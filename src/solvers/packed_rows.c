@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "solvers/kernels/lanes.h"
+#include "solvers/remainder_loops.h"
 
 /* Rows are sorted by length within tiles that stay in the cache. */
 enum { TILE_ROWS = 1024, TILE_NONZEROS = 1 << 15, LENGTH_CLASSES = 64 };
@@ -196,6 +197,26 @@ KERNEL_INLINE void add(entries row, double scale, double *sum, bool ones, bool s
     }
 }
 
+static bool is_chosen(const packed_rows *packed, uint32_t column) {
+    return packed->columns.bits[column / 64] >> column % 64 & 1;
+}
+
+static double dot_remainders(const packed_rows *packed, int64_t i, const double *vector) {
+    remainder_row rest = remainders_at(packed->task->rows, i);
+    double sum = 0;
+    for (int64_t k = 0; k < rest.length; k++)
+        if (is_chosen(packed, rest.column[k]))
+            sum += rest.value[k] * vector[packed->place_of[rest.column[k]]];
+    return sum;
+}
+
+static void add_remainders(const packed_rows *packed, int64_t i, double scale, double *sum) {
+    remainder_row rest = remainders_at(packed->task->rows, i);
+    for (int64_t k = 0; k < rest.length; k++)
+        if (is_chosen(packed, rest.column[k]))
+            sum[packed->place_of[rest.column[k]]] += scale * rest.value[k];
+}
+
 typedef struct {
     const packed_rows *packed;
     sweep_job job;
@@ -208,6 +229,7 @@ KERNEL_INLINE void sweep_rows(const packed_rows *packed, sweep_job job, int work
     const float *value = ones ? NULL : arena_part(packed->values, worker);
     double *sum = arena_part(packed->sums, worker), intercept = 0;
     int64_t count = packed->columns.count, used = 0, visits = 0;
+    bool exact = !ones && packed->task->rows->remainders.start;
     memset(sum, 0, job.weight ? (count + PACKED_GROUP) * sizeof *sum : 0);
     for (int64_t position = own.begin; position < own.end; position++) {
         int64_t i = position + packed->rows[position].offset;
@@ -219,13 +241,16 @@ KERNEL_INLINE void sweep_rows(const packed_rows *packed, sweep_job job, int work
             continue;
         visits += row.length;
         if (job.vector)
-            weight *= dot(row, job.vector, ones) + job.vector[count];
+            weight *= dot(row, job.vector, ones) + job.vector[count] +
+                      (exact ? dot_remainders(packed, i, job.vector) : -0.0);
         if (!job.weight)
             job.product[i] = weight;
         else if (job.squares)
             add(row, weight, sum, ones, true);
         else
             add(row, weight, sum, ones, false);
+        if (exact && job.weight && !job.squares)
+            add_remainders(packed, i, weight, sum);
         intercept += weight;
     }
     sum[count] = intercept;

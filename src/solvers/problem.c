@@ -172,6 +172,7 @@ static void find_regression_base(problem *task) {
     for (int round = 0; round < 2 && task->intercept; round++)
         task->base_intercept +=
             for_rows(task, sum_deviations, task).sum[DEVIATIONS] / task->total_weight;
+    task->base_intercept = task->base_intercept + task->origins.label - task->origins.label;
     for_rows(task, sum_deviations, task);
     task->base_objective = task->c * problem_compensated_total(task, SQUARES);
 }

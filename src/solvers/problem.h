@@ -11,6 +11,7 @@
 #include "ranks/leaders.h"
 #include "solvers/kernels.h"
 #include "solvers/loss.h"
+#include "solvers/origin.h"
 
 enum { TALLY_SIZE = 8 };
 
@@ -35,6 +36,7 @@ typedef struct {
     double c, l1_ratio;
     const double *row_weight; /* NULL when all are 1 */
     bool intercept;
+    origins origins;
     double tolerance;
     double deadline;
     bool (*should_stop)(void *context); /* may be NULL */

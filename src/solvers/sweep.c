@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "solvers/remainder_loops.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,16 +123,26 @@ static sparse_row row_within(const sweeper *sweep, int64_t i, span cuts) {
 typedef struct {
     double *sum, *error;
     compensated intercept;
+    span columns; /* those that this worker adds to */
 } accumulator;
 
-static void add_row_compensated(const sparse_row *row, compensated weight, accumulator *into) {
-    for (int64_t k = 0; k < row->length; k++) {
-        uint32_t j = row->column[k];
-        compensated term = exact_product(weight.sum, row_value(row, k));
-        term.error += weight.error * row_value(row, k);
-        compensated sum = compensated_add((compensated){into->sum[j], into->error[j]}, term);
-        into->sum[j] = sum.sum;
-        into->error[j] = sum.error;
+static void add_compensated(uint32_t column, double value, compensated weight, accumulator *into) {
+    compensated term = exact_product(weight.sum, value);
+    term.error += weight.error * value;
+    compensated sum = compensated_add((compensated){into->sum[column], into->error[column]}, term);
+    into->sum[column] = sum.sum;
+    into->error[column] = sum.error;
+}
+
+static void add_remainders(const sweep_job *job, remainder_row rest, compensated weight,
+                           accumulator *into) {
+    for (int64_t k = 0; k < rest.length; k++) {
+        if (rest.column[k] < into->columns.begin || rest.column[k] >= into->columns.end)
+            continue;
+        if (job->compensated)
+            add_compensated(rest.column[k], rest.value[k], weight, into);
+        else
+            into->sum[rest.column[k]] += weight.sum * rest.value[k];
     }
 }
 
@@ -141,13 +152,17 @@ static void add_row(const problem *task, const sweep_job *job, const sparse_row 
     if (job->weight_shift)
         weight = exact_sum(weight.sum, job->weight_shift[i]);
     if (job->compensated) {
-        add_row_compensated(row, weight, into);
+        for (int64_t k = 0; k < row->length; k++)
+            add_compensated(row->column[k], row_value(row, k), weight, into);
     } else if (job->squares && row->value) {
         for (int64_t k = 0; k < row->length; k++)
             into->sum[row->column[k]] += weight.sum * row->value[k] * row->value[k];
     } else {
         task->kernels->add_double(row, weight.sum, into->sum);
     }
+    /* Squares only shape a preconditioner. */
+    if (task->rows->remainders.start && !job->squares && !job->pattern)
+        add_remainders(job, remainders_at(task->rows, i), weight, into);
     if (job->compensated || job->weight_shift)
         into->intercept = compensated_add(into->intercept, weight);
     else
@@ -169,6 +184,8 @@ static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumul
         if (phase->multiply)
             job->product[i] = task->kernels->dot_double(&row, job->vector) +
                               job->vector[task->rows->column_count];
+        if (phase->multiply && task->rows->remainders.start)
+            job->product[i] += remainders_dot(remainders_at(task->rows, i), job->vector);
         if (job->pattern)
             row.value = NULL;
         if (phase->accumulate && job->weight)
@@ -197,6 +214,7 @@ static void run_phase(void *context, int worker) {
         span columns = {sweep->column_cuts[cuts.begin], sweep->column_cuts[cuts.end]};
         size_t bytes = (columns.end - columns.begin) * sizeof(double);
         into.sum = sweep->copy[group];
+        into.columns = columns;
         if (sweep->used)
             memset(into.sum + columns.begin, 0, bytes);
         if (phase->job.compensated) {

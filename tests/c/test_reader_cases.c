@@ -198,7 +198,7 @@ Test(cases, every_cut_of_a_compressed_file_is_refused) {
 }
 
 Test(cases, rows_without_features) {
-    put_text("rows", "1\n-0 3:0 4:1e-60\n");
+    put_text("rows", "1\n-0 3:0 4:1e-400\n");
     passel_data *data = must_read("rows", 2, 0);
     passel_shape shape = passel_data_shape(data);
     cr_assert(shape.rows == 2 && shape.features == 0 && shape.nonzeros == 0);

@@ -170,8 +170,8 @@ static bool c_library_reads(const char *word, batch_entry *entry) {
     entry->index = strtoll(word, &colon, 10);
     if (*word == '-' || colon == word || *colon != ':' || errno)
         return false;
-    entry->value = strtof(colon + 1, &end);
-    return end > colon + 1 && !*end && isfinite(entry->value);
+    entry->value = strtod(colon + 1, &end);
+    return end > colon + 1 && !*end && isfinite((float)entry->value);
 }
 
 static void check_token(const char *word, row_batch *batch) {

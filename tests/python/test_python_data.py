@@ -153,7 +153,7 @@ def test_the_reader_agrees_with_scikit_learns():
             X, y = load_svmlight_file(INPUTS / name, **keywords)
             expected, labels = datasets.load_svmlight_file(INPUTS / name, **keywords)
             assert (type(X), X.dtype) == (type(expected), expected.dtype)
-            assert np.array_equal(X.toarray(), expected.toarray().astype(np.float32))
+            assert np.array_equal(X.toarray(), expected.toarray())
             assert np.array_equal(y, labels)
 
 
