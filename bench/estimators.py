@@ -10,7 +10,6 @@ example:
 
 import argparse
 import json
-import math
 import statistics
 import sys
 import tempfile
@@ -30,7 +29,7 @@ import reference
 import sets
 import subject
 from lineup import peers_for
-from peer import Peer, Status, each_class, fastest
+from peer import Peer, Status, each_class
 from peer_sklearn import weights_of
 from problem import BenchError, Data, Problem, Vector, Weights
 from race import Race, progress
@@ -38,6 +37,7 @@ from report import duration, table
 from run import find_optima
 from search import Iterations
 from tasks import LOGISTIC
+from verdict import to_beat
 from worker import Fit
 
 SMALL_SOLVERS = ("lbfgs", "liblinear", "newton-cholesky")
@@ -112,12 +112,11 @@ def race_scikit_learn(
         by_epochs = Iterations("max_iter=", 4), {"": dual_by_epochs}
         peers.insert(1, Peer("sklearn liblinear dual, by epochs", *by_epochs))
         results = Race(problem, [optimum], 3, 1, args.cap * seconds).run(peers)
-    if best := fastest(results):
-        return [best.name, duration(best.seconds), f"{best.seconds / seconds:.1f}"]
-    if any(result.status is Status.NOT_RUN for result in results):
-        return ["not all ran", "", ""]
-    bound = min((r.seconds for r in results if r.status is Status.TOO_SLOW), default=math.inf)
-    return ["none in time", f"> {duration(bound)}", f"> {bound / seconds:.1f}"]
+    best = to_beat(results, args.cap * seconds)
+    if best is None or any(result.status is Status.NOT_RUN for result in results):
+        return ["not all ran" if best else "none was accurate", "", ""]
+    more = "> " if best.status is Status.TOO_SLOW else ""
+    return [best.name, more + duration(best.seconds), f"{more}{best.seconds / seconds:.1f}"]
 
 
 def small_rows(name: str, path: Path) -> Iterator[list[str]]:

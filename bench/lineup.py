@@ -13,15 +13,36 @@ def peers_for(problem: Problem) -> list[Peer]:
     """The likely winners come first, because the leader's time limits those that follow."""
     if problem.task.folds:
         return path_peers(problem)
-    objective = problem.task.loss, problem.task.l1_ratio
     liblinear = [
         peer
-        for solver in peer_liblinear.SOLVERS[objective]
+        for solver in peer_liblinear.solvers(problem)
         for peer in peer_liblinear.library_peers(problem, solver)
     ]
-    if objective != ("logistic", 0):
-        return liblinear + peer_working_sets.PEERS.get(objective, [])
-    return cholesky_peers(problem) + liblinear + other_logistic_peers(problem)
+    if (problem.task.loss, problem.task.l1_ratio) == ("logistic", 0):
+        return cholesky_peers(problem) + liblinear + snapml_peers(problem) + logistic_peers(problem)
+    others = peer_working_sets.peers(problem) + sklearn_peers(problem) + snapml_peers(problem)
+    return liblinear + others
+
+
+def sklearn_peers(problem: Problem) -> list[Peer]:
+    """For regression and the elastic net. Otherwise its best solver is LIBLINEAR."""
+    task, dense = problem.task, can_be_dense(problem.data, min_density=0.2)
+    if task.loss != "squared":
+        return [peer_sklearn.solver_peer("saga", 3)] if 0 < task.l1_ratio < 1 else []
+    if task.l1_ratio:
+        return [peer_sklearn.solver_peer("descent", 10, dense)]
+    direct = [peer_sklearn.solver_peer("cholesky", 1, dense)] if dense else []
+    return [*direct, peer_sklearn.solver_peer("sparse_cg", 10, dense)]
+
+
+def snapml_peers(problem: Problem) -> list[Peer]:
+    task, threads = problem.task, problem.threads_per_class
+    if task.weighted or 0 < task.l1_ratio < 1:
+        return []
+    # Its threads cost it extra epochs, so one thread can be its faster form.
+    duals = [peer_snapml.peer(problem, True, count) for count in sorted({1, threads})]
+    primal = [peer_snapml.peer(problem, False, threads)]
+    return primal if task.l1_ratio else duals if "hinge" in task.loss else duals + primal
 
 
 def path_peers(problem: Problem) -> list[Peer]:
@@ -47,13 +68,10 @@ def cholesky_peers(problem: Problem) -> list[Peer]:
     return peers
 
 
-def other_logistic_peers(problem: Problem) -> list[Peer]:
-    threads = problem.threads_per_class
+def logistic_peers(problem: Problem) -> list[Peer]:
     dense = can_be_dense(problem.data, min_density=0.2)
+    plain = not problem.task.many_classes and problem.row_weights is None
     return [
-        # Snap ML's threads cost it extra epochs, so one thread can be its faster form.
-        *(peer_snapml.peer(problem, True, count) for count in sorted({1, threads})),
-        peer_snapml.peer(problem, False, threads),
         peer_sklearn.solver_peer("newton-cg", 4, dense),
         peer_sklearn.solver_peer("lbfgs", 10, dense),
         peer_sklearn.liblinear_peer(problem, dual=True),
@@ -61,5 +79,5 @@ def other_logistic_peers(problem: Problem) -> list[Peer]:
         peer_sklearn.solver_peer("sag", 3),
         peer_sklearn.solver_peer("saga", 3),
         # Its labels are part of its file of rows.
-        *([] if problem.task.many_classes else [peer_vw.peer(True), peer_vw.peer(False)]),
+        *([peer_vw.peer(True), peer_vw.peer(False)] if plain else []),
     ]

@@ -4,6 +4,7 @@ import math
 import shutil
 import subprocess
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,15 @@ SOLVERS = {
     ("logistic", 1.0): (6,),
     ("hinge", 0.0): (3,),
     ("squared-hinge", 0.0): (1, 2),
+    ("squared", 0.0): (11, 12),
 }
-FIRST_TOLERANCES = {PRIMAL: 0.03, 1: 0.3, 2: 0.003, 3: 0.1, 6: 0.003, DUAL: 3}
+FIRST_TOLERANCES = {PRIMAL: 0.03, 1: 0.3, 2: 0.003, 3: 0.1, 6: 0.003, DUAL: 3, 11: 1e-4, 12: 0.01}
+PRIMALS = (PRIMAL, 2, 6, 11)  # only these can leave the intercept unpenalised
+
+
+def solvers(problem: Problem) -> tuple[int, ...]:
+    task = problem.task
+    return () if task.weighted else SOLVERS.get((task.loss, task.l1_ratio), ())
 
 
 def knob(solver: int) -> Tolerance:
@@ -33,7 +41,7 @@ def bias_options(problem: Problem, solver: int, has_r: bool) -> dict[str, float]
     """Each way to ask for the problem's intercept, with the constant feature's value."""
     if not problem.intercept:
         return {"": 0}
-    if solver == PRIMAL and has_r:
+    if solver in PRIMALS and has_r:
         return {"-B 1 -R": 1}
     return {f"-B {b:g}": b for b in problem.scalings}
 
@@ -47,7 +55,14 @@ def to_weights(problem: Problem, model: Vector, bias: float) -> Weights:
 
 
 def settings(solver: int, c: float, tolerance: float, options: str) -> str:
-    return f"-q -s {solver} -c {c} -e {tolerance} {options}"
+    return f"-q -s {solver} -c {c} -e {tolerance} -p 0 {options}"
+
+
+def class_weights(problem: Problem) -> str:
+    if problem.row_weights is None:
+        return ""
+    y = problem.data.signs[0]
+    return "".join(f" -w{sign} {problem.row_weights[y == sign][0]}" for sign in (-1, 1))
 
 
 def weights_of(problem: Problem, bias: float, model: Any) -> Weights:
@@ -62,6 +77,7 @@ def prepare_library(problem: Problem, solver: int, options: str, bias: float) ->
     classes = [rows.copy() for _ in problem.data.signs]
     for labelled, y in zip(classes, problem.data.signs, strict=True):
         labelled.y = np.ctypeslib.as_ctypes(y)
+    options += class_weights(problem)
 
     def train(labelled: object, tolerance: float) -> object:
         return liblinearutil.train(labelled, settings(solver, problem.c, tolerance, options))
@@ -72,7 +88,7 @@ def prepare_library(problem: Problem, solver: int, options: str, bias: float) ->
 def library_peers(problem: Problem, solver: int) -> list[Peer]:
     """The solver on all threads if it can use them, and on one if that may be its faster form."""
     most = problem.threads_per_class
-    counts = {PRIMAL: {most}, 2: {most}, DUAL: {1}}.get(solver, {1, most})
+    counts = {PRIMAL: {most}, 2: {most}, 11: {most}, DUAL: {1}, 12: {1}}.get(solver, {1, most})
     peers: list[Peer] = []
     for threads in sorted(counts, reverse=True):
         flag = f" -m {threads}" if threads > 1 else ""
@@ -110,13 +126,29 @@ def path_peer() -> Peer:
     return Peer(f"liblinear -s {PRIMAL} -C", knob(PRIMAL), {"": prepare_path})
 
 
-def prepare_command(problem: Problem, solver: int, options: str, bias: float) -> Fit:
-    if not shutil.which(COMMAND):
-        raise FileNotFoundError(f"{COMMAND} is missing; it comes with liblinear-tools")
-    text, model = problem.scratch / "liblinear.svm", problem.scratch / "liblinear.model"
+def text_copy(problem: Problem) -> Path:
+    text = problem.scratch / "liblinear.svm"
     if not text.exists():
         with text.open("wb") as file:
             file.writelines(b"%s %s\n" % row for row in problem.data.text_rows())
+    return text
+
+
+def read_model(problem: Problem, path: Path, bias: float) -> list[Weights]:
+    """Of more than two classes, the columns are in the order that the labels were met."""
+    head, _, numbers = path.read_text().partition("\nw\n")
+    columns = np.array(numbers.split(), dtype=np.float64).reshape(-1, len(problem.data.signs)).T
+    if len(columns) > 1:
+        labels = head.partition("\nlabel ")[2].partition("\n")[0].split()
+        columns = columns[np.argsort(np.array(labels, dtype=int))]
+    return [to_weights(problem, column, bias) for column in columns]
+
+
+def prepare_command(problem: Problem, solver: int, options: str, bias: float) -> Fit:
+    if not shutil.which(COMMAND):
+        raise FileNotFoundError(f"{COMMAND} is missing; it comes with liblinear-tools")
+    text, model = text_copy(problem), problem.scratch / "liblinear.model"
+    options += class_weights(problem)
 
     def fit(tolerance: float, clock: Clock) -> list[Weights]:
         words = settings(solver, problem.c, tolerance, options).split()
@@ -124,8 +156,7 @@ def prepare_command(problem: Problem, solver: int, options: str, bias: float) ->
             done = subprocess.run([COMMAND, *words, text, model], capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr.strip())
-        numbers = model.read_text().partition("\nw\n")[2].split()
-        return [to_weights(problem, np.array(numbers, dtype=np.float64), bias)]
+        return read_model(problem, model, bias)
 
     return fit
 
@@ -140,14 +171,13 @@ def command_has_r() -> bool:
 def command_peers(problem: Problem, fits: list[Result]) -> list[Peer]:
     """The command's solvers, the one that did better in the library first."""
     peers = []
-    for solver in (PRIMAL, DUAL):
+    for solver in solvers(problem):
         variants = {
             options: partial(prepare_command, solver=solver, options=options, bias=bias)
             for options, bias in bias_options(problem, solver, command_has_r()).items()
         }
-        peers.append(
-            Peer(f"{COMMAND} -s {solver}", knob(solver), variants, f"liblinear -s {solver}")
-        )
+        twin = library_peers(problem, solver)[-1].name
+        peers.append(Peer(f"{COMMAND} -s {solver}", knob(solver), variants, twin))
     ranks = {
         fit.name: (0, fit.seconds) if fit.status is Status.ACCURATE else (1, fit.error or math.inf)
         for fit in fits

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 from joblib import parallel_config
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.svm import LinearSVC
+from sklearn import linear_model, svm
 from threadpoolctl import threadpool_limits
 
 from peer import Peer, each_class
@@ -18,35 +17,49 @@ NO_LIMIT = 100_000
 
 
 def weights_of(model: Any) -> Weights:
-    return Weights(model.coef_[0].astype(np.float64), float(np.ravel(model.intercept_)[0]))
+    return Weights(np.ravel(model.coef_).astype(np.float64), float(np.ravel(model.intercept_)[0]))
 
 
 def converted(problem: Problem, dense: bool, dtype: str) -> object:
-    sparse = problem.data.x.astype(dtype)
+    sparse: Any = problem.data.x.astype(dtype)
+    if problem.task.loss == "squared" and problem.task.l1_ratio:  # it descends along the columns
+        return sparse.toarray(order="F") if dense else sparse.tocsc()
     return sparse.toarray() if dense else sparse
+
+
+def estimator_for(problem: Problem, library: Any = None, **options: object) -> Any:
+    """scikit-learn's estimator of the problem, or its namesake in another library."""
+    task, c = problem.task, problem.c
+    options["fit_intercept"] = problem.intercept
+    if task.loss == "logistic":
+        return (library or linear_model).LogisticRegression(C=c, l1_ratio=task.l1_ratio, **options)
+    if task.loss != "squared":
+        return (library or svm).LinearSVC(C=c, loss=task.loss.replace("-", "_"), **options)
+    if not task.l1_ratio:
+        return (library or linear_model).Ridge(alpha=1 / (2 * c), **options)
+    alpha = 1 / (2 * c * problem.data.x.shape[0])
+    return (library or linear_model).ElasticNet(alpha=alpha, l1_ratio=task.l1_ratio, **options)
 
 
 def prepare(problem: Problem, knob: str, dense: bool, dtype: str, **options: object) -> Fit:
     x = converted(problem, dense, dtype)
-    estimator = partial(LogisticRegression, l1_ratio=problem.task.l1_ratio)
-    if problem.task.loss != "logistic":
-        estimator = partial(LinearSVC, loss=problem.task.loss.replace("-", "_"))
+    row_weights = problem.row_weights
 
     def train(y: Vector, value: float) -> object:
         stop = {"tol": value, "max_iter": NO_LIMIT}
         if knob == "max_iter":
             stop = {"tol": 0, "max_iter": int(value)}
-        model = estimator(
-            C=problem.c, fit_intercept=problem.intercept, random_state=0, **stop, **options
-        )
-        return model.fit(x, y)
+        model = estimator_for(problem, random_state=0, **stop, **options)
+        return model.fit(x, y, sample_weight=row_weights)
 
     return each_class(problem, problem.data.signs, train, weights_of)
 
 
 def solver_peer(solver: str, start: int, dense: bool = False) -> Peer:
+    """The estimators of the lasso and the elastic net have only "descent", and no name for it."""
+    named: dict[str, Any] = {} if solver == "descent" else {"solver": solver}
     variants = {
-        dtype: partial(prepare, knob="max_iter", dense=dense, dtype=dtype, solver=solver)
+        dtype: partial(prepare, knob="max_iter", dense=dense, dtype=dtype, **named)
         for dtype in ("float32", "float64")
     }
     name = f"sklearn {solver}" + (" dense" if dense else "")
@@ -68,13 +81,17 @@ def liblinear_peer(problem: Problem, dual: bool) -> Peer:
     return Peer(name, Tolerance("tol=", 3 if dual else 0.03), variants, twin)
 
 
+def splits_of(problem: Problem) -> list[tuple[object, object]]:
+    return [(np.flatnonzero(rows), np.flatnonzero(~rows)) for rows in problem.training_rows]
+
+
 def prepare_path(problem: Problem, dense: bool, dtype: str, **options: object) -> Fit:
     x = converted(problem, dense, dtype)
-    splits = [(np.flatnonzero(rows), np.flatnonzero(~rows)) for rows in problem.training_rows]
+    splits = splits_of(problem)
     jobs = min(problem.threads, problem.task.folds)
 
     def fit(tolerance: float, clock: Clock) -> list[Weights]:
-        model = LogisticRegressionCV(
+        model = linear_model.LogisticRegressionCV(
             Cs=problem.path,
             l1_ratios=(0,),
             cv=splits,

@@ -1,5 +1,6 @@
 """Snap ML, which minimises Σ loss + regularizer·‖w‖²/2 in float32, intercept included."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,22 @@ from search import Iterations
 from worker import Fit
 
 
-def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
-    from snapml import LogisticRegression
+def estimator_for(problem: Problem, snapml: Any, dual: bool) -> Callable[..., Any]:
+    task, regularizer = problem.task, 1 / problem.c
+    if "hinge" in task.loss:
+        loss = task.loss.replace("-", "_")
+        return partial(snapml.SupportVectorMachine, loss=loss, regularizer=regularizer)
+    form = {"dual": dual, "penalty": "l1" if task.l1_ratio else "l2"}
+    if task.loss == "squared":  # its loss is half of the square
+        return partial(snapml.LinearRegression, regularizer=regularizer / 2, **form)
+    balance = "balanced" if task.balanced else None
+    return partial(snapml.LogisticRegression, regularizer=regularizer, class_weight=balance, **form)
 
+
+def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
+    import snapml
+
+    estimator = estimator_for(problem, snapml, dual)
     rows = problem.data.x
     # Its primal solver leaves its own intercept at zero, so it gets a constant column instead.
     add_column = problem.intercept and not dual
@@ -28,9 +42,7 @@ def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
         x = single.toarray(order="C" if dual else "F")
 
     def train(y: Vector, epochs: float) -> object:
-        model = LogisticRegression(
-            regularizer=1 / problem.c,
-            dual=dual,
+        model = estimator(
             fit_intercept=problem.intercept and dual,
             intercept_scaling=float(scaling),
             max_iter=int(epochs),
@@ -41,10 +53,10 @@ def prepare(problem: Problem, dual: bool, threads: int, scaling: float) -> Fit:
         return model
 
     def read(model: Any) -> Weights:
-        w = model.coef_[0].astype(np.float64)
+        w = np.ravel(model.coef_).astype(np.float64)
         if add_column:
             return Weights(w[:-1], scaling * float(w[-1]))
-        return Weights(w, scaling * float(model.intercept_[0]))  # it is reported unscaled
+        return Weights(w, scaling * float(np.ravel(model.intercept_)[0]))  # it is reported unscaled
 
     return each_class(problem, problem.data.signs, train, read)
 

@@ -16,10 +16,11 @@ from sklearn.datasets import load_svmlight_file
 from tasks import LOGISTIC, Task
 
 Vector = NDArray[np.float64]
-LOSSES: dict[str, Callable[[Vector], Vector]] = {
-    "logistic": lambda margins: np.logaddexp(0, -margins),
-    "hinge": lambda margins: np.maximum(0, 1 - margins),
-    "squared-hinge": lambda margins: np.square(np.maximum(0, 1 - margins)),
+LOSSES: dict[str, Callable[[Vector, Vector], Vector]] = {
+    "logistic": lambda y, scores: np.logaddexp(0, -y * scores),
+    "hinge": lambda y, scores: np.maximum(0, 1 - y * scores),
+    "squared-hinge": lambda y, scores: np.square(np.maximum(0, 1 - y * scores)),
+    "squared": lambda y, scores: np.square(y - scores),
 }
 MAX_CLASSES = 5000
 LABEL_AND_QID = re.compile(rb"\S+\s*(qid:\S+\s*)?")
@@ -35,19 +36,24 @@ class Data:
     path: Path
     x: csr_matrix[np.float64]  # column j is index j of the file
     # For each weight vector, +1 in the rows of its class and -1 elsewhere. Two classes have one
-    # vector, for the larger label.
+    # vector, for the larger label. So does regression, and it holds the targets.
     signs: list[Vector]
 
     @property
     def density(self) -> float:
         return self.x.nnz / (self.x.shape[0] * self.x.shape[1])
 
+    @property
+    def labels(self) -> Vector:
+        """The signs of two classes, the positions of more, or the targets."""
+        return self.signs[0] if len(self.signs) == 1 else np.argmax(self.signs, axis=0) * 1.0
+
     def text_rows(self) -> Iterator[tuple[bytes, bytes]]:
         """Each row's label and features as text, without the blank lines some peers refuse."""
         with self.path.open("rb") as file:
             rows = filter(None, (line.partition(b"#")[0].strip() for line in file))
-            for label, row in zip(self.signs[0], rows, strict=True):
-                yield b"%d" % label, LABEL_AND_QID.sub(b"", row, count=1)
+            for label, row in zip(self.labels, rows, strict=True):
+                yield b"%.15g" % label, LABEL_AND_QID.sub(b"", row, count=1)
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,16 @@ class Problem:
         return max(1, self.threads // len(self.data.signs))
 
     @cached_property
+    def row_weights(self) -> Vector | None:
+        """A class's weight, or the row's own: those are spread as counts of impressions are."""
+        y = self.data.signs[0]
+        if self.task.balanced:
+            return len(y) / 2 / np.where(y > 0, np.sum(y > 0), np.sum(y < 0)).astype(np.float64)
+        if self.task.weighted:
+            return np.ceil(np.random.default_rng(0).lognormal(size=len(y)))
+        return None
+
+    @cached_property
     def fold_of(self) -> NDArray[np.intp]:
         """Each class's rows are dealt to the folds in turn."""
         order = np.argsort(self.data.signs[0], kind="stable")
@@ -105,11 +121,14 @@ class Problem:
         signs = self.data.signs
         return [Part(y, c, rows) for rows in self.training_rows for c in self.path for y in signs]
 
-    def margins(self, part: Part, weights: Weights) -> Vector:
-        return part.y * (np.asarray(self.data.x @ weights.w, dtype=np.float64) + weights.b)
+    def scores(self, weights: Weights) -> Vector:
+        return np.asarray(self.data.x @ weights.w, dtype=np.float64) + weights.b
 
     def objective(self, part: Part, weights: Weights) -> float:
-        loss = LOSSES[self.task.loss](self.margins(part, weights)[part.counted]).sum()
+        losses = LOSSES[self.task.loss](part.y, self.scores(weights))
+        if self.row_weights is not None:
+            losses *= self.row_weights
+        loss = losses[part.counted].sum()
         ratio = self.task.l1_ratio
         # No BLAS dot here: its threads would still be spinning when the next fit starts.
         penalty = ratio * np.abs(weights.w).sum() + (1 - ratio) * np.square(weights.w).sum() / 2
@@ -121,17 +140,19 @@ class Problem:
         return float(np.max(np.divide(objectives, optima[: len(fits)])) - 1)  # keeps a NaN
 
 
-def load(name: str, path: Path) -> Data:
+def load(name: str, path: Path, regression: bool = False) -> Data:
     try:
         x, labels = load_svmlight_file(path, zero_based=True)
     except (ValueError, OverflowError) as error:
         raise BenchError(f"{path}: {error}") from error
+    # Rebuilding from the parts narrows the indices to 32 bits, which several peers require.
+    x = csr_matrix((x.data, x.indices, x.indptr), shape=x.shape)
+    if regression:
+        return Data(name, path, x, [labels])
     classes = np.unique(labels)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise BenchError(
             f"{path}: the benchmark takes 2 to {MAX_CLASSES} classes, not {len(classes)}"
         )
-    # Rebuilding from the parts narrows the indices to 32 bits, which several peers require.
-    x = csr_matrix((x.data, x.indices, x.indptr), shape=x.shape)
     positives = classes[1:] if len(classes) == 2 else classes
     return Data(name, path, x, [np.where(labels == label, 1.0, -1.0) for label in positives])

@@ -17,6 +17,7 @@ from worker import FitError, Worker
 MIN_GIVE_UP_SECONDS = 0.5
 DIVERGED = 1e300  # the error of weights whose objective is not a number
 CUT_OFF = 1.5  # times the point of giving up
+OVERTIME = 3  # the same, for a peer whose fits were cut off before they proved much
 FOLD_SHARE = 1 / 3  # of the point of giving up, for a search on one fold
 CONTENDER = 1.2  # times the leader's time; a peer within it is timed again
 
@@ -37,6 +38,7 @@ class Race:
     patience: float
     max_seconds: float
     chosen: Collection[str] = ()  # prefixes of the peers to run; empty for all
+    min_seconds: float = MIN_GIVE_UP_SECONDS
 
     def run(self, peers: Sequence[Peer], earlier: Sequence[Result] = ()) -> list[Result]:
         """Tune every peer, then time again those that could be the fastest."""
@@ -56,7 +58,7 @@ class Race:
     def give_up(self, rivals: list[Result]) -> float:
         leader = fastest(rivals)
         to_beat = leader.seconds if leader else math.inf
-        return min(max(self.patience * to_beat, MIN_GIVE_UP_SECONDS), self.max_seconds)
+        return min(max(self.patience * to_beat, self.min_seconds), self.max_seconds)
 
     def tune(self, peer: Peer, knob: Knob, rivals: list[Result]) -> Result:
         if self.chosen and not peer.name.startswith(tuple(self.chosen)):
@@ -101,20 +103,22 @@ class Race:
             knob = replace(knob, start=loose.value)
         with closing(self.start(peer, variant)) as worker:
 
-            def attempt(value: float) -> Trial:
+            def attempt(value: float, cut_off: float = CUT_OFF) -> Trial:
                 if not (loose and value == loose.value):
-                    return self.attempt(worker, peer, variant, value, CUT_OFF * give_up)
+                    return self.attempt(worker, peer, variant, value, cut_off * give_up)
                 # Known to be inaccurate, so even a fit that is cut off bounds the time.
                 trial = self.attempt(worker, peer, variant, value, give_up)
                 return replace(trial, error=trial.error or loose.error)
 
             # Without a leader, the ratio rests on the bounds, so they must be run out in full.
             trials = search(attempt, knob, give_up, hasty=fastest(rivals) is not None)
+            if not fastest(rivals) and (value := unproven(trials, knob, give_up)):
+                trials.append(attempt(value, OVERTIME))
         if found := loosest_accurate(trials):
             status, seconds = Status.ACCURATE, found.seconds
         else:
             found = min(trials, key=lambda trial: trial.error or math.inf)
-            status, seconds = failure(trials, give_up)
+            status, seconds = failure(trials, knob, give_up)
         note = describe(peer, variant, found.value)
         return Result(
             peer.name, status, seconds, found.error, variant, found.value, note, {variant: trials}
@@ -158,9 +162,23 @@ def not_run(peer: Peer, error: Exception) -> Result:
     return Result(peer.name, Status.NOT_RUN, note=str(error))
 
 
-def failure(trials: list[Trial], give_up: float) -> tuple[Status, float]:
+def too_short(trials: list[Trial], knob: Knob) -> float:
+    """The longest inaccurate fit, or a cut-off one if the next looser setting was inaccurate."""
+    loose = [trial for trial in trials if trial.too_loose]
+    cut = [t for t in trials if t.error is None and any(knob.follows(t, low) for low in loose)]
+    return max((trial.seconds for trial in loose + cut), default=trials[0].seconds)
+
+
+def unproven(trials: list[Trial], knob: Knob, give_up: float) -> float | None:
+    """The loosest cut-off setting, if the fits that ended leave the peer a chance to be in time."""
+    cut = [trial.value for trial in trials if trial.error is None]
+    is_open = cut and not loosest_accurate(trials) and too_short(trials, knob) < give_up
+    return cut[-1] if is_open else None
+
+
+def failure(trials: list[Trial], knob: Knob, give_up: float) -> tuple[Status, float]:
     """Why a search found nothing, and a time that was shown to be too short."""
     loose = [trial for trial in trials if trial.too_loose]
-    longest = max((trial.seconds for trial in loose), default=trials[0].seconds)
     slow = any(trial.seconds >= give_up for trial in trials) or outpaced(loose, give_up)
-    return Status.TOO_SLOW if slow and not stalled(loose) else Status.NOT_ACCURATE, longest
+    status = Status.TOO_SLOW if slow and not stalled(loose) else Status.NOT_ACCURATE
+    return status, too_short(trials, knob)

@@ -43,7 +43,7 @@ def logistic_gradient(
     problem: Problem, part: Part, weights: Weights
 ) -> tuple[Vector, float, Vector]:
     """In w and in b, and the chance that each row is given the wrong label."""
-    wrong = expit(-problem.margins(part, weights)) * part.counted
+    wrong = expit(-part.y * problem.scores(weights)) * part.counted
     slopes = -part.c * part.y * wrong
     return problem.data.x.T @ slopes + weights.w, slopes.sum() if problem.intercept else 0, wrong
 

@@ -44,7 +44,7 @@ def peer_time(result: Result) -> str:
 
 
 def versus(case: Case, seconds: float, peers: list[Result], outcome: Verdict) -> list[str]:
-    leader = verdict.to_beat(case, peers)
+    leader = verdict.to_beat(peers, case.cap)
     rival = [leader.name, peer_time(leader)] if leader else ["-", "-"]
     return [case.name, mode(case), duration(seconds), *rival, *judged(outcome)]
 

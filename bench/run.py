@@ -123,7 +123,7 @@ def measure_case(problem: Problem, table: Path | None, args: argparse.Namespace)
         return problem.error(fits, optima)
 
     passel = subject.combine(
-        [subject.run_once(args.passel, problem, judge) for _ in range(args.repeats)]
+        [subject.run_once([args.passel], problem, judge) for _ in range(args.repeats)]
     )
     progress(f"  passel: {passel.fit_seconds:.3f} s, error {passel.error:.1e}")
 
@@ -194,11 +194,15 @@ def save(path: Path, text: str) -> None:
     partial.replace(path)
 
 
-def benchmark(args: argparse.Namespace) -> None:
-    # Every child inherits these CPUs, so all solvers run on the same ones.
+def take_cpus(args: argparse.Namespace) -> None:
+    """Every child inherits these CPUs, so all solvers run on the same ones."""
     cpus = subject.planned_cpus(args.passel, args.threads)
     os.sched_setaffinity(0, cpus)
     args.threads = len(cpus)
+
+
+def benchmark(args: argparse.Namespace) -> None:
+    take_cpus(args)
     args.output.mkdir(parents=True, exist_ok=True)
     setup = describe_setup(args)
     cases = []

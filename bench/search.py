@@ -10,6 +10,7 @@ AIM = 0.7
 CLOSE_ENOUGH = 0.5
 # From this far off, neither precision nor the intercept's penalty is what holds a solver back.
 FAR_OFF = 100
+ADJACENT = 1.2  # tolerances within this factor differ by about a third in the error
 MAX_RUNGS = 20
 MAX_NARROWINGS = 5
 MAX_CUT_OFFS = 2
@@ -58,6 +59,10 @@ class Tolerance:
     def rounded(self, value: float) -> float:
         return float(f"{value:.2g}")
 
+    def follows(self, tighter: Trial, looser: Trial) -> bool:
+        """Whether no setting worth trying lies between the two."""
+        return 1 < looser.value / tighter.value <= ADJACENT
+
 
 @dataclass(frozen=True)
 class Iterations:
@@ -74,6 +79,9 @@ class Iterations:
 
     def rounded(self, value: float) -> float:
         return round(value)
+
+    def follows(self, tighter: Trial, looser: Trial) -> bool:
+        return tighter.value == looser.value + 1
 
 
 Knob = Tolerance | Iterations

@@ -6,7 +6,7 @@ import statistics
 import struct
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +80,10 @@ def arguments(problem: Problem) -> tuple[list[str | Path], list[Path]]:
     common += [] if problem.intercept else ["--no-intercept"]
     common += [] if task.loss == "logistic" else ["--loss", task.loss]
     common += ["--l1-ratio", str(task.l1_ratio)] if task.l1_ratio else []
+    common += ["--class-weight", "balanced"] if task.balanced else []
+    if task.weighted and problem.row_weights is not None:
+        np.savetxt(weights := scratch / "weights.txt", problem.row_weights, "%g")
+        common += ["--row-weights", weights]
     if not task.folds:
         model = scratch / "passel.model"
         return ["train", *common, "-c", str(problem.c), "-o", model], [model]
@@ -92,15 +96,20 @@ def arguments(problem: Problem) -> tuple[list[str | Path], list[Path]]:
     ]
 
 
-def run_once(passel: Path, problem: Problem, judge: Callable[[list[Weights]], float]) -> PasselRun:
+def run_once(
+    program: Sequence[str | Path],
+    problem: Problem,
+    judge: Callable[[list[Weights]], float],
+    options: Sequence[str | Path] = (),
+) -> PasselRun:
     words, models = arguments(problem)
     usage = problem.scratch / "passel.usage"
     # A child's peak starts at its parent's size, so the parent has to be small: GNU time.
-    gnu_time = shutil.which("time")
+    gnu_time = shutil.which("time") if problem.task.whole_command else None
     meter = [gnu_time, "-f", "%M", "-o", str(usage)] if gnu_time else []
 
     start = time.perf_counter()
-    output = call(*meter, passel, *words)
+    output = call(*meter, *program, *words, *options)
     seconds = time.perf_counter() - start
 
     said = json.loads(output)

@@ -96,7 +96,7 @@ def rare(draw: Generator, rows: int) -> Labelled:
 
 def topics(draw: Generator, rows: int) -> Labelled:
     topic_of = zipf(draw, 30, rows, 1.4)
-    return documents(draw, topic_of), topic_of + 1.0
+    return documents(draw, topic_of), topic_of.astype(np.float64) + 1
 
 
 def unscaled(draw: Generator, rows: int) -> Labelled:
@@ -125,12 +125,12 @@ def ratings(draw: Generator, rows: int) -> Labelled:
 
 # Each with its rows, in the order of SIZES.
 KINDS: dict[str, tuple[Callable[[Generator, int], Labelled], int, int]] = {
-    "clicks": (clicks, 5000, 400_000),
+    "clicks": (clicks, 5000, 200_000),
     "text": (text, 2000, 50_000),
     "dense": (dense, 2000, 50_000),
-    "rare": (rare, 5000, 300_000),
+    "rare": (rare, 5000, 200_000),
     "topics": (topics, 2000, 15_000),
-    "unscaled": (unscaled, 3000, 200_000),
+    "unscaled": (unscaled, 3000, 120_000),
     "prices": (prices, 3000, 200_000),
     "ratings": (ratings, 2000, 40_000),
 }

@@ -13,6 +13,8 @@ class Task:
     l1_ratio: float = 0
     target: float = 1e-4  # every fit's excess objective, relative to its optimum
     many_classes: bool = False
+    balanced: bool = False  # the two classes count alike
+    weighted: bool = False  # each row has a weight of its own
     folds: int = 0
     path_length: int = 1  # values of C, each twice the last
     mean_goal: float = 0  # for the geometric mean over all tasks with this goal

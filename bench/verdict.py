@@ -43,10 +43,10 @@ class Verdict:
         return MET if self.ratio >= self.goal else "not met"
 
 
-def to_beat(case: Case, peers: list[Result]) -> Result | None:
+def to_beat(peers: list[Result], cap: float) -> Result | None:
     """The fastest peer; or if that is past the cap, the one that may be the fastest."""
     leader = fastest(peers)
-    if leader and leader.seconds <= case.cap:
+    if leader and leader.seconds <= cap:
         return leader
     open_ended = [peer for peer in peers if peer.status is Status.TOO_SLOW]
     return min(
@@ -54,11 +54,13 @@ def to_beat(case: Case, peers: list[Result]) -> Result | None:
     )
 
 
-def compare(case: Case, seconds: float, peers: list[Result], goal: float) -> Verdict:
-    rival, target = to_beat(case, peers), case.task.target
-    errors = [case.passel.error, *(peer.error for peer in peers if peer.error is not None)]
+def compare(
+    seconds: float, error: float, peers: list[Result], cap: float, target: float, goal: float
+) -> Verdict:
+    rival = to_beat(peers, cap)
+    errors = [error, *(peer.error for peer in peers if peer.error is not None)]
     obstacles = {
-        "Passel was not accurate": not case.passel.error <= target,
+        "Passel was not accurate": not error <= target,
         "the reference is above the optimum": min(errors) < -target / 10,
         "a peer was not run": any(peer.status is Status.NOT_RUN for peer in peers),
         "no peer was accurate": rival is None,
@@ -70,11 +72,13 @@ def compare(case: Case, seconds: float, peers: list[Result], goal: float) -> Ver
 
 
 def fit_verdict(case: Case) -> Verdict:
-    return compare(case, case.passel.fit_seconds, case.fits, case.task.goal)
+    run, task = case.passel, case.task
+    return compare(run.fit_seconds, run.error, case.fits, case.cap, task.target, task.goal)
 
 
 def command_verdict(case: Case) -> Verdict:
-    return compare(case, case.passel.command_seconds, case.commands, COMMAND_GOAL)
+    run, target = case.passel, case.task.target
+    return compare(run.command_seconds, run.error, case.commands, case.cap, target, COMMAND_GOAL)
 
 
 def mean_verdict(cases: list[Case]) -> Verdict:

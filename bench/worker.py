@@ -12,11 +12,13 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from problem import Weights
 
 Answer = TypeVar("Answer")
+# A child's first fit that is this brief is mostly late imports and page faults, so it is redone.
+WARM_UP_SECONDS = 0.05
 
 
 class FitError(Exception):
@@ -52,7 +54,10 @@ def serve(
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # peers chatter on stdout, where the tables go
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     warnings.simplefilter("ignore")  # stopping early on purpose draws convergence warnings
-    with threadpool_limits(threads), contextlib.suppress(EOFError):
+    # Setting a BLAS's threads starts them, and they would spin beside the first fit.
+    pools = ThreadpoolController()
+    unlike = [pool["filepath"] for pool in pools.info() if pool["num_threads"] != threads]
+    with pools.select(filepath=unlike).limit(limits=threads), contextlib.suppress(EOFError):
         while True:
             value, clock = pipe.recv()
             try:
@@ -77,6 +82,12 @@ class Worker(Generic[Answer]):
         """Seconds and the answer, or None if the fit outlasted `limit`."""
         if self.process is None:
             self.start()
+            first = self.ask(value, limit)
+            if first is None or first[0] > WARM_UP_SECONDS:
+                return first
+        return self.ask(value, limit)
+
+    def ask(self, value: float, limit: float) -> tuple[float, Answer] | None:
         self.pipe.send((value, Clock(limit)))
         try:
             answer: tuple[float, Answer] | FitError = self.pipe.recv()

@@ -48,7 +48,7 @@ def test_a_peer_that_could_lead_is_timed_near_its_best(seed):
 def test_a_slow_peer_is_dropped_cheaply_with_a_true_lower_bound(seconds_to_target):
     attempt = solver(seconds_to_target, lambda count: count / 50, limit=CUT_OFF)
     trials = search(attempt, Iterations("", 3), give_up=1)
-    status, at_least = failure(trials, give_up=1)
+    status, at_least = failure(trials, Iterations("", 3), give_up=1)
     assert status is Status.TOO_SLOW
     assert at_least < seconds_to_target
     assert sum(trial.seconds for trial in trials) < 3
@@ -57,7 +57,7 @@ def test_a_slow_peer_is_dropped_cheaply_with_a_true_lower_bound(seconds_to_targe
 def test_a_peer_at_another_optimum_is_not_accurate():
     trials = search(solver(1, lambda count: count, floor=1e-5), Iterations("", 3), give_up=100)
     assert loosest_accurate(trials) is None
-    assert failure(trials, give_up=100)[0] is Status.NOT_ACCURATE
+    assert failure(trials, Iterations("", 3), give_up=100)[0] is Status.NOT_ACCURATE
 
 
 def test_settings_that_stop_at_the_same_step_are_no_stall():
