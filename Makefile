@@ -11,6 +11,7 @@
 #   make scaling    threads by placement by method; DATA=file, SCALING='options of bench/scaling.py'
 #   make bench-hosts    passel-mpi on test hosts in network namespaces, as root; DATA=, HOSTS=
 #   make bench-python   the estimators beside the command and scikit-learn; DATA=folder, BENCH=
+#   make bench-sweep    every feature beside its peers, on generated sets; SWEEP='rows and options'
 #   make package-check  the wheel and the git URL, each installed in a new environment
 #   make arm-check  an aarch64 build, and its kernel and solver tests under qemu-user
 #   make numa-check placement in a virtual machine with four NUMA nodes; KERNEL=a Linux image
@@ -53,8 +54,8 @@ C_FILES = $(shell find include src python examples tests bench \
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build demo test bench scaling numa-check lint style tidy sanitize race clean \
-    python install wheel deb bench-python bench-hosts package-check arm-check \
-    python-packages build-packages test-packages bench-packages check-packages
+    python install wheel deb bench-python bench-hosts bench-sweep package-check arm-check \
+    peers python-packages build-packages test-packages bench-packages check-packages
 
 # Installing a second MPI can change what mpiexec means, so the MPI is looked for afresh.
 build: build-packages
@@ -92,9 +93,14 @@ test: test-packages .venv/installed build
 	PASSEL_SHARED="$(SHARED_PATH)" .venv/bin/python -m pytest
 
 # A peer that cannot be installed is tried again next time, and shows as "not run".
-bench: bench-packages .venv-bench/installed build
+peers: bench-packages .venv-bench/installed
 	-xargs -n 1 .venv-bench/bin/python $(PIP_INSTALL) < bench/peers.txt
+
+bench: peers build
 	.venv-bench/bin/python bench/run.py $(if $(DATA),--data "$(DATA)") $(BENCH)
+
+bench-sweep: peers build python
+	$(BENCH_PYTHON) bench/sweep.py $(SWEEP)
 
 scaling: bench-packages .venv-bench/installed build python
 	$(BENCH_PYTHON) bench/scaling.py $(if $(DATA),--data "$(DATA)") $(SCALING)
