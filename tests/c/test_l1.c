@@ -6,51 +6,27 @@
 
 #include <criterion/criterion.h>
 
-enum { MOST_ROWS = 256 };
-
 static const double RATIOS[] = {1, 0.5, 1, 0.999999, 1e-3};
 
-static passel_options options_for(loss_kind loss, double ratio, double c, bool intercept) {
-    passel_options options = passel_default_options();
-    options.loss = LOSSES[loss].name;
-    options.l1_ratio = ratio;
-    options.c = c;
-    options.intercept = intercept;
-    options.tolerance = loss == LOSS_HINGE ? 1e-5 : 1e-8;
-    options.deterministic = true;
-    return options;
-}
-
-static toy_recipe recipe_for(loss_kind loss, int seed) {
-    return (toy_recipe){seed, 12 + 5 * (seed % 11),  2 + seed % 13,
-                        0.5,  .ones = seed % 7 == 0, .classes = loss == LOSS_SQUARED ? 7 : 0};
-}
-
-static void draw_row_weights(int seed, double *weights) {
-    random_stream stream = random_open(seed, 1);
-    for (int i = 0; i < MOST_ROWS; i++)
-        weights[i] = i % 7 == 6 ? 0 : 3 * random_unit(&stream);
-}
-
 Test(l1, reaches_the_reference_optimum) {
-    for (int seed = 0; seed < (80); seed++) {
+    for (int seed = 0; seed < 80; seed++) {
         loss_kind loss = seed % LOSS_COUNT;
-        double row_weights[MOST_ROWS];
-        draw_row_weights(seed, row_weights);
+        double row_weights[TOY_MOST_WEIGHTS];
+        toy_draw_weights(seed, row_weights);
         passel_options options =
-            options_for(loss, RATIOS[seed % 5], pow(10, seed / 4 % 7 - 2), seed % 3 > 0);
+            toy_options(loss, RATIOS[seed % 5], pow(10, seed / 4 % 7 - 2), seed % 3 > 0);
         options.row_weights = seed % 9 < 4 ? row_weights : NULL;
-        toy_check_converges(recipe_for(loss, seed), 1 + seed % 3, options);
+        toy_check_converges(toy_recipe_for(loss, seed), 1 + seed % 3, options);
     }
 }
 
 Test(l1, trains_beside_a_column_of_timestamps) {
-    for (int seed = 1; seed <= (16); seed++) {
+    for (int seed = 1; seed <= 16; seed++) {
         loss_kind loss = seed % LOSS_COUNT;
-        toy_recipe recipe = recipe_for(loss, seed);
+        toy_recipe recipe = toy_recipe_for(loss, seed);
         recipe.ones = false;
         recipe.big_column = 1.7e9;
-        passel_options options = options_for(loss, RATIOS[seed % 5], 1, seed % 3 > 0);
+        passel_options options = toy_options(loss, RATIOS[seed % 5], 1, seed % 3 > 0);
         options.tolerance = 1e-4;
         toy_check_converges(recipe, 2, options);
     }
@@ -62,7 +38,7 @@ Test(l1, orthogonal_columns_are_soft_thresholded) {
     toy made = toy_from_dense(4, 3, values, (double[]){3, 0.3, -2, -0.1});
     for (int quarters = 1; quarters <= 4; quarters++) {
         double ratio = quarters / 4.0;
-        passel_options options = options_for(LOSS_SQUARED, ratio, 0.5, false);
+        passel_options options = toy_options(LOSS_SQUARED, ratio, 0.5, false);
         options.tolerance = 1e-12;
         passel_report report;
         passel_model *model = toy_fit(&made, 2, &options, &report);
@@ -100,7 +76,7 @@ Test(l1, wide_fits_meet_the_optimality_conditions_with_exact_zeros) {
         loss_kind loss = seed < 4 ? LOSS_LOGISTIC : LOSS_SQUARED;
         toy made = make_wide(loss, seed);
         double ratio = seed % 3 == 1 ? 0.3 : 1, pulls[2600] = {0};
-        passel_options options = options_for(loss, ratio, seed < 4 ? 3 : 0.3, seed % 4 < 2);
+        passel_options options = toy_options(loss, ratio, seed < 4 ? 3 : 0.3, seed % 4 < 2);
         options.tolerance = 1e-11;
         passel_report report;
         passel_model *model = toy_fit(&made, 1 + seed % 3, &options, &report);
@@ -123,7 +99,7 @@ Test(l1, a_large_c_is_reached_with_more_features_than_rows) {
     for (loss_kind loss = 0; loss < LOSS_COUNT; loss++) {
         toy made =
             toy_make((toy_recipe){loss, 40, 300, 0.5, .classes = loss == LOSS_SQUARED ? 7 : 0});
-        passel_options options = options_for(loss, 1, 1000, loss % 2);
+        passel_options options = toy_options(loss, 1, 1000, loss % 2);
         options.tolerance = 1e-4;
         passel_report report;
         passel_model_free(toy_fit(&made, 1, &options, &report));
@@ -134,7 +110,7 @@ Test(l1, a_large_c_is_reached_with_more_features_than_rows) {
 
 Test(l1, a_warm_start_saves_passes_and_a_short_run_keeps_a_true_gap) {
     toy made = make_wide(LOSS_LOGISTIC, 2);
-    passel_options options = options_for(LOSS_LOGISTIC, 1, 4, true);
+    passel_options options = toy_options(LOSS_LOGISTIC, 1, 4, true);
     passel_report cold, warm, cut;
     passel_model *model = toy_fit(&made, 2, &options, &cold);
     options.max_epochs = 2;
@@ -164,9 +140,9 @@ static void place_near(toy_bench *bench, const double *best, double noise, int s
 Test(l1, the_certificate_bounds_the_distance_from_any_point) {
     for (int seed = 0; seed < 40; seed++) {
         loss_kind loss = seed % LOSS_COUNT;
-        toy made = toy_make(recipe_for(loss, seed));
-        double row_weights[MOST_ROWS], best[TOY_MAX_FEATURES + 1];
-        draw_row_weights(seed, row_weights);
+        toy made = toy_make(toy_recipe_for(loss, seed));
+        double row_weights[TOY_MOST_WEIGHTS], best[TOY_MAX_FEATURES + 1];
+        toy_draw_weights(seed, row_weights);
         toy_goal goal = {pow(10, seed / 4 % 3 - 1), seed % 3 > 0, 1, loss, row_weights,
                          RATIOS[seed % 5]};
         long double optimum = toy_optimum(&made, goal, best);

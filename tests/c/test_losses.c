@@ -6,49 +6,34 @@
 
 #include <criterion/criterion.h>
 
-static passel_options options_for(loss_kind loss, const char *rule, double c, bool intercept) {
-    passel_options options = passel_default_options();
-    options.loss = LOSSES[loss].name;
-    options.rule = rule;
-    options.c = c;
-    options.intercept = intercept;
-    options.tolerance = loss == LOSS_HINGE ? 1e-6 : 1e-8;
-    options.deterministic = true;
-    return options;
-}
-
-static toy_recipe recipe_for(loss_kind loss, int seed) {
-    return (toy_recipe){seed, 30 + 7 * seed,         3 + seed % 9,
-                        0.5,  .ones = seed % 4 == 0, .classes = loss == LOSS_SQUARED ? 7 : 0};
-}
-
 Test(losses, reach_the_reference_optimum) {
     for (loss_kind loss = LOSS_HINGE; loss < LOSS_COUNT; loss++)
         for (int seed = 0; seed < 18; seed++) {
             double c = pow(10, seed % 6 - 3);
-            toy_check_converges(recipe_for(loss, seed), 1 + seed % 3,
-                                options_for(loss, "newton", c, seed % 5 < 3));
-            passel_options options = options_for(loss, NULL, c, seed % 5 < 3);
+            passel_options options = toy_options(loss, 0, c, seed % 5 < 3), newton = options;
+            newton.rule = "newton";
+            toy_check_converges(toy_recipe_for(loss, seed), 1 + seed % 3, newton);
             options.replicas = 1 + seed % 3;
-            toy_check_converges(recipe_for(loss, seed), 3, options);
+            toy_check_converges(toy_recipe_for(loss, seed), 3, options);
         }
 }
 
 Test(losses, the_dual_and_sgd_rules_get_there_alone) {
     for (loss_kind loss = LOSS_HINGE; loss < LOSS_COUNT; loss++)
         for (int seed = 4; seed < 10; seed++) {
-            passel_options options = options_for(loss, seed < 7 ? "dual" : "sgd", 0.1, seed % 2);
+            passel_options options = toy_options(loss, 0, 0.1, seed % 2);
+            options.rule = seed < 7 ? "dual" : "sgd";
             options.tolerance = seed < 7 ? 1e-4 : 1e-2;
-            toy_check_converges(recipe_for(loss, seed), 2, options);
+            toy_check_converges(toy_recipe_for(loss, seed), 2, options);
         }
 }
 
 Test(losses, train_beside_a_column_of_timestamps) {
     for (loss_kind loss = LOSS_HINGE; loss < LOSS_COUNT; loss++)
         for (int seed = 1; seed < 4; seed++) {
-            toy_recipe recipe = recipe_for(loss, seed);
+            toy_recipe recipe = toy_recipe_for(loss, seed);
             recipe.big_column = 1.7e9;
-            passel_options options = options_for(loss, NULL, 1, seed % 2);
+            passel_options options = toy_options(loss, 0, 1, seed % 2);
             options.tolerance = 1e-4;
             toy_check_converges(recipe, 2, options);
         }
@@ -57,11 +42,10 @@ Test(losses, train_beside_a_column_of_timestamps) {
 Test(losses, the_certificate_bounds_the_distance_from_any_point) {
     for (int seed = 0; seed < 24; seed++) {
         loss_kind loss = seed % LOSS_COUNT;
-        toy made = toy_make(recipe_for(loss, seed));
-        random_stream stream = random_open(seed, 1);
-        double row_weights[256], best[TOY_MAX_FEATURES + 1];
-        for (int i = 0; i < 256; i++)
-            row_weights[i] = i % 7 == 6 ? 0 : 3 * random_unit(&stream);
+        toy made = toy_make(toy_recipe_for(loss, seed));
+        random_stream stream = random_open(seed, 2);
+        double row_weights[TOY_MOST_WEIGHTS], best[TOY_MAX_FEATURES + 1];
+        toy_draw_weights(seed, row_weights);
         toy_goal goal = {pow(10, seed % 5 - 2), seed % 3 > 0, 1, loss, row_weights};
         long double optimum = toy_optimum(&made, goal, best);
         toy_bench bench;
@@ -93,7 +77,7 @@ Test(losses, ridge_matches_its_closed_form) {
     for (int decade = -30; decade <= 30; decade += 15) {
         double unit = pow(10, decade);
         toy made = toy_from_dense(3, 1, (float[]){1, 2, -3}, (double[]){unit, 5 * unit, -unit / 2});
-        passel_options options = options_for(LOSS_SQUARED, NULL, 0.5, false);
+        passel_options options = toy_options(LOSS_SQUARED, 0, 0.5, false);
         passel_report report;
         passel_model *model = toy_fit(&made, 2, &options, &report);
         cr_assert(report.outcome == PASSEL_CONVERGED && report.classes == 0);
@@ -105,7 +89,7 @@ Test(losses, ridge_matches_its_closed_form) {
 
 Test(losses, equal_labels_are_fitted_exactly) {
     toy made = toy_from_dense(3, 1, (float[]){1, 2, -3}, (double[]){0.1, 0.1, 0.1});
-    passel_options options = options_for(LOSS_SQUARED, NULL, 1, true);
+    passel_options options = toy_options(LOSS_SQUARED, 0, 1, true);
     passel_report report;
     passel_model *model = toy_fit(&made, 2, &options, &report);
     cr_assert(report.outcome == PASSEL_CONVERGED && report.gap == 0 && report.objective == 0);
@@ -117,7 +101,7 @@ Test(losses, equal_labels_are_fitted_exactly) {
 /* Rows at 3 and 1: the widest margin has w = 1 and b = -2. */
 Test(losses, the_hinge_finds_the_widest_margin) {
     toy made = toy_from_dense(3, 1, (float[]){3, 1, 7}, (double[]){1, -1, 1});
-    passel_options options = options_for(LOSS_HINGE, NULL, 100, true);
+    passel_options options = toy_options(LOSS_HINGE, 0, 100, true);
     passel_report report;
     passel_model *model = toy_fit(&made, 1, &options, &report);
     cr_assert_float_eq(model->weights[0], 1, 1e-5);

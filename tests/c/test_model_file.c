@@ -108,8 +108,19 @@ Test(model, every_cut_and_flipped_bit_is_refused) {
     check_damage(FIXTURE);
 }
 
+static void check_claim(size_t offset, int64_t claim, const char *words) {
+    enum { CHECKSUM_AT = 112 };
+    size_t size = 0;
+    char *bytes = get_bytes(FIXTURE, &size);
+    memcpy(bytes + offset, &claim, sizeof claim);
+    uint64_t checksum = XXH3_64bits(bytes, CHECKSUM_AT);
+    memcpy(bytes + CHECKSUM_AT, &checksum, sizeof checksum);
+    check_refused(bytes, size, words);
+    free(bytes);
+}
+
 Test(model, impossible_contents_are_refused_despite_their_checksum) {
-    enum { FEATURE_COUNT_AT = 24, CHECKSUM_AT = 112 };
+    enum { CLASS_COUNT_AT = 16, FEATURE_COUNT_AT = 24 };
     passel_model *model = sample_model();
     model->labels[1] = model->labels[0];
     passel_error error;
@@ -118,11 +129,11 @@ Test(model, impossible_contents_are_refused_despite_their_checksum) {
     size_t size = 0;
     char *bytes = get_bytes("model", &size);
     check_refused(bytes, size, "impossible");
-    memset(bytes + FEATURE_COUNT_AT, 0xff, sizeof(int64_t));
-    uint64_t checksum = XXH3_64bits(bytes, CHECKSUM_AT);
-    memcpy(bytes + CHECKSUM_AT, &checksum, sizeof checksum);
-    check_refused(bytes, size, "impossible");
     free(bytes);
+    check_claim(FEATURE_COUNT_AT, -1, "impossible");
+    check_claim(FEATURE_COUNT_AT, MAX_FEATURES + 1, "impossible");
+    check_claim(FEATURE_COUNT_AT, MAX_FEATURES, "truncated");
+    check_claim(CLASS_COUNT_AT, MAX_CLASSES + 1, "impossible");
 }
 
 static void check_table(passel_model *model, const char *table) {

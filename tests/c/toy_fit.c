@@ -1,9 +1,32 @@
 #include "toy_fit.h"
 
+#include "base/random.h"
 #include "io/model.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
+
+passel_options toy_options(loss_kind loss, double l1_ratio, double c, bool intercept) {
+    passel_options options = passel_default_options();
+    options.loss = LOSSES[loss].name;
+    options.l1_ratio = l1_ratio;
+    options.c = c;
+    options.intercept = intercept;
+    options.tolerance = loss != LOSS_HINGE ? 1e-8 : l1_ratio > 0 ? 1e-5 : 1e-6;
+    options.deterministic = true;
+    return options;
+}
+
+toy_recipe toy_recipe_for(loss_kind loss, int seed) {
+    return (toy_recipe){seed, 12 + 5 * (seed % 29),  2 + seed % 13,
+                        0.5,  .ones = seed % 7 == 0, .classes = loss == LOSS_SQUARED ? 7 : 0};
+}
+
+void toy_draw_weights(int seed, double weights[TOY_MOST_WEIGHTS]) {
+    random_stream stream = random_open(seed, 1);
+    for (int i = 0; i < TOY_MOST_WEIGHTS; i++)
+        weights[i] = i % 7 == 6 ? 0 : 3 * random_unit(&stream);
+}
 
 passel_model *toy_fit(const toy *made, int threads, const passel_options *options,
                       passel_report *report) {
