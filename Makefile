@@ -18,6 +18,7 @@
 #   make lint       make style (clang-format, ruff, mypy and shellcheck) and make tidy (clang-tidy)
 #   make sanitize   the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make race       the race test under ThreadSanitizer
+#   make fuzz       libFuzzer on each parser; FUZZ_SECONDS=for each, FUZZ_TARGETS='some of them'
 #   make clean
 
 SHARED ?= $(wildcard ../shared)
@@ -25,6 +26,7 @@ DATA ?= $(if $(SHARED),$(SHARED)/data)
 WERROR ?= OFF
 MPICC ?= mpicc
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
 
 # An MPI that is already there, such as a cluster's own, is used as it is.
@@ -53,7 +55,7 @@ C_FILES = $(shell find include src python examples tests bench \
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: build demo test bench scaling numa-check lint style tidy sanitize race clean \
+.PHONY: build demo test bench scaling numa-check lint style tidy sanitize race fuzz clean \
     python install wheel deb bench-python bench-hosts bench-sweep package-check arm-check \
     peers python-packages build-packages test-packages bench-packages check-packages
 
@@ -150,6 +152,12 @@ race: check-packages
 	CC=clang CXX=clang++ $(CONFIGURE) -B build/race -DPASSEL_SANITIZE=thread
 	cmake --build build/race --parallel $(JOBS) --target race seeded_race
 	cd build/race && $(CTEST)
+
+fuzz: check-packages
+	CC=clang CXX=clang++ $(CONFIGURE) -B build/fuzz \
+	    -DPASSEL_SANITIZE=address,undefined,fuzzer-no-link
+	cmake --build build/fuzz --parallel $(JOBS) --target fuzzer fuzz_replay
+	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 clean:
 	rm -rf build dist .venv .venv-bench

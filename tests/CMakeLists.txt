@@ -23,6 +23,8 @@ target_link_libraries(numa_placement PRIVATE passel passel_dependencies)
 target_link_options(numa_placement PRIVATE
                     LINKER:--wrap=team_run,--wrap=problem_start,--wrap=replicas_start)
 
+add_subdirectory(fuzz)
+
 if(TARGET passel_mpi)
   add_subdirectory(mpi)
 endif()

@@ -1,0 +1,22 @@
+file(GLOB target_sources CONFIGURE_DEPENDS *.c)
+list(FILTER target_sources EXCLUDE REGEX "/(engine|replay)\\.c$")
+add_library(fuzz_targets OBJECT ${target_sources})
+target_link_libraries(fuzz_targets PUBLIC passel_cli passel_dependencies)
+foreach(name XXH3_64bits XXH3_64bits_withSeed fopen exit argp_parse argp_error)
+  target_link_options(fuzz_targets INTERFACE LINKER:--wrap=${name})
+endforeach()
+
+add_executable(fuzz_replay replay.c)
+target_compile_definitions(fuzz_replay PRIVATE CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
+target_link_libraries(fuzz_replay PRIVATE fuzz_targets)
+add_test(NAME fuzz_replay COMMAND fuzz_replay)
+set_tests_properties(fuzz_replay PROPERTIES ENVIRONMENT HWLOC_HIDE_ERRORS=2)
+
+# Every build compiles the entry point, and only that of `make fuzz` can link it.
+add_library(fuzz_engine OBJECT engine.c)
+target_link_libraries(fuzz_engine PRIVATE fuzz_targets)
+if(PASSEL_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_engine fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
