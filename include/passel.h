@@ -112,8 +112,8 @@ typedef struct {
     passel_path_check *vet;             /* NULL, or as there */
     bool (*should_stop)(void *context); /* NULL, or as for passel_data_read_until */
     void *context;                      /* for both of those */
-    /* For passel_data_to_matrix: keep each value's float64, also where training takes its float32.
-     */
+    /* For passel_data_to_matrix and passel_data_save: keep each value's float64, also where
+     * training takes its float32. */
     bool every_digit;
 } passel_files;
 
@@ -124,7 +124,7 @@ passel_status passel_data_read_files(const passel_machine *machine, const passel
  * write to the file, that thread first moves the rows into memory. */
 passel_status passel_data_save(const passel_machine *machine, const passel_data *data,
                                const char *path, passel_error *error);
-/* Reads and saves. For prediction, the rows may all lack labels. */
+/* Reads, with `every_digit`, and saves. For prediction, the rows may all lack labels. */
 passel_status passel_convert(const passel_machine *machine, const passel_files *files,
                              const char *path, passel_shape *shape, passel_error *error);
 passel_shape passel_data_shape(const passel_data *data);
@@ -445,9 +445,6 @@ typedef struct {
     /* Asked between epochs, on the calling thread. True ends the run as a limit does. */
     bool (*should_stop)(void *context);
     void *progress_context; /* for both of those */
-    /* For passel_data_to_matrix: keep each value's float64, also where training takes its float32.
-     */
-    bool every_digit;
 } passel_options;
 
 typedef enum {

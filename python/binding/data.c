@@ -37,18 +37,38 @@ BINDING(data_from_matrix) {
     return wrap(DATA, data, arguments);
 }
 
+/* The tuple and its bytes outlive the call. Release the result with PyMem_Free. */
+static const char **paths_of(PyObject *names) {
+    const Py_ssize_t count = PyTuple_Size(names);
+    const char **paths = (const char **)PyMem_Calloc((size_t)count + 1, sizeof *paths);
+    if (!paths)
+        PyErr_NoMemory();
+    for (Py_ssize_t k = 0; paths && k < count; k++)
+        if (!PyArg_Parse(PyTuple_GetItem(names, k), "y", &paths[k])) {
+            PyMem_Free((void *)paths);
+            return NULL;
+        }
+    return paths;
+}
+
 BINDING(read_data) {
     passel_machine *machine = NULL;
-    const char *path = NULL;
+    PyObject *names = NULL;
     int every_digit = 0;
-    if (!PyArg_ParseTuple(arguments, "O&yp", to_machine, &machine, &path, &every_digit))
+    if (!PyArg_ParseTuple(arguments, "O&O!p", to_machine, &machine, &PyTuple_Type, &names,
+                          &every_digit))
+        return NULL;
+    const char **paths = paths_of(names);
+    if (!paths)
         return NULL;
     passel_error error;
     passel_data *data = NULL;
     signal_watch watch = watch_signals();
-    const passel_files files = {&path, 1, .should_stop = has_raised, .context = &watch,
-                                .every_digit = every_digit};
-    if (WITHOUT_GIL(passel_data_read_files(machine, &files, &data, &error)))
+    const passel_files files = {paths, PyTuple_Size(names), .should_stop = has_raised,
+                                .context = &watch, .every_digit = every_digit};
+    const bool failed = WITHOUT_GIL(passel_data_read_files(machine, &files, &data, &error));
+    PyMem_Free((void *)paths);
+    if (failed)
         return raise_error(&error);
     passel_shape shape = passel_data_shape(data);
     int64_t largest_index = passel_data_indices(data).largest;

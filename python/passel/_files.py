@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,4 +35,4 @@ def in_memory(stream: IO[bytes], name: str) -> Iterator[bytes]:
         try:
             yield path.encode()
         except ValueError as error:
-            raise ValueError(str(error).replace(path, name)) from None
+            raise ValueError(re.sub(rf"{path}\b", lambda _: name, str(error))) from None

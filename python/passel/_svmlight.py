@@ -1,6 +1,7 @@
-"""LIBSVM text, by the library's reader."""
+"""Data files, by the library's reader."""
 
 import os
+from contextlib import ExitStack
 from typing import IO, Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from ._matrix import Matrix
 
 INT32_MAX = np.iinfo(np.int32).max
 
+Source = Path | IO[bytes] | int
+
 
 def load_svmlight_file(
-    f: Path | IO[bytes] | int,
+    f: Source | list[Any] | tuple[Source, ...],
     *,
     n_features: int | None = None,
     dtype: DTypeLike = np.float64,
@@ -28,11 +31,12 @@ def load_svmlight_file(
     length: int = -1,
     n_jobs: int | None = None,
 ) -> tuple[Any, ...]:
-    """Reads LIBSVM text on every core, and returns a CSR matrix and its labels.
+    """Reads LIBSVM text or converted data on every core, and returns a CSR matrix and its labels.
 
-    `f` is a path, a binary file or a descriptor, plain or compressed. Index j is column j, or with
-    `zero_based=False` column j - 1: the base is never guessed. Each value is its nearest float64,
-    converted to `dtype`. Zeros are dropped. Bad data raises ValueError, "file:line: cause".
+    `f` is a path, a binary file or a descriptor, plain or compressed, or a list of them, whose rows
+    follow each other. Index j is column j, or with `zero_based=False` column j - 1: the base is
+    never guessed. Each value is its nearest float64, converted to `dtype`. Zeros are dropped. Bad
+    data raises ValueError, "file:line: cause".
 
     `multilabel`, `query_id`, `offset` and `length` hand the file to scikit-learn's reader.
     """
@@ -49,7 +53,9 @@ def load_svmlight_file(
         return tuple(datasets.load_svmlight_file(f, **layout, **part))
     machine = machine_for(n_jobs)
     exact = np.dtype(dtype) != np.float32
-    data, rows, nonzeros, largest_index = _read(machine, f, exact)
+    with ExitStack() as copies:
+        paths = tuple(_path(one, copies) for one in (f if isinstance(f, list | tuple) else [f]))
+        data, rows, nonzeros, largest_index = _core.read_data(machine, paths, exact)
     first_index = 0 if zero_based else 1
     columns = max(1, largest_index + 1 - first_index) if n_features is None else n_features
     index_type = np.int32 if max(rows, columns, nonzeros) <= INT32_MAX else np.int64
@@ -66,13 +72,10 @@ def load_svmlight_file(
     return X, labels
 
 
-def _read(
-    machine: "_core.Machine", f: Path | IO[bytes] | int, exact: bool
-) -> tuple["_core.Data", int, int, int]:
+def _path(f: Source, copies: ExitStack) -> bytes:
     if isinstance(f, str | bytes | os.PathLike):
-        return _core.read_data(machine, existing(f), exact)
+        return existing(f)
     if isinstance(f, int):
         with os.fdopen(f, "rb", closefd=False) as stream:
-            return _read(machine, stream, exact)
-    with in_memory(f, str(getattr(f, "name", "the stream"))) as path:
-        return _core.read_data(machine, path, exact)
+            return _path(stream, copies)
+    return copies.enter_context(in_memory(f, str(getattr(f, "name", "the stream"))))

@@ -1,25 +1,20 @@
+#include "base/limits.h"
 #include "io/converted_check.h"
-#include "io/features.h"
 
 #include <errno.h>
 #include <string.h>
-
-/* As text, an entry takes at least " 1:1", and a row is worth a few of them. */
-enum { ENTRY_BYTES = 4, ROW_ENTRIES = 4 };
-
-/* Far beyond any file, and too little for a size in bytes to overflow. */
-static const uint64_t MOST_ITEMS = 1ULL << 56;
 
 bool converted_is_next(source *input) {
     return sections_are_next(input, &CONVERTED_FORMAT);
 }
 
 static bool is_possible(const converted_header *header) {
-    return header->flags <= CONVERTED_ALL_FLAGS && header->rows > 0 &&
-           (uint64_t)header->rows < MOST_ITEMS && (uint64_t)header->nonzeros < MOST_ITEMS &&
-           (uint64_t)header->features <= MAX_FEATURES && header->features <= header->nonzeros &&
-           (uint64_t)header->remainders <=
-               (header->flags & CONVERTED_HAS_VALUES ? (uint64_t)header->nonzeros : 0);
+    const uint32_t precision = header->flags / CONVERTED_HAS_VALUES;
+    return (precision == 0 || precision == 1 || precision == 3 || precision == 7) &&
+           header->rows > 0 && header->rows <= MAX_ROWS && header->features >= 0 &&
+           header->features <= min_of(MAX_FEATURES, header->nonzeros) &&
+           header->nonzeros <= MAX_NONZEROS && header->remainders >= 0 &&
+           header->remainders <= (precision ? header->nonzeros : 0);
 }
 
 /* Reads starts before they are checked, to find which part to check. */
@@ -47,10 +42,11 @@ static int64_t row_at_offset(prober *job, int64_t offset) {
     if (!offset || offset >= job->input->size)
         return offset ? rows.end : 0;
     const int64_t work = (int64_t)((double)offset / (double)job->input->size *
-                                   (double)(nonzeros + ROW_ENTRIES * rows.end));
+                                   (double)(nonzeros + CONVERTED_ROW_COST * rows.end));
     while (span_size(rows)) {
         const int64_t middle = rows.begin + span_size(rows) / 2;
-        const bool early = probe(job, ARRAY_STARTS, middle, nonzeros) < work - ROW_ENTRIES * middle;
+        const bool early =
+            probe(job, ARRAY_STARTS, middle, nonzeros) < work - CONVERTED_ROW_COST * middle;
         rows = early ? (span){middle + 1, rows.end} : (span){rows.begin, middle};
     }
     return rows.begin;
@@ -71,7 +67,7 @@ static int choose_part(const source *input, const converted_header *header, span
     items[ARRAY_INDICES] = (span){0, header->features};
     items[ARRAY_STARTS] = items[ARRAY_REMAINDER_STARTS] = (span){rows.begin, rows.end + 1};
     items[ARRAY_LABELS] = rows;
-    items[ARRAY_COLUMNS] = items[ARRAY_VALUES] =
+    items[ARRAY_COLUMNS] = items[ARRAY_VALUES] = items[ARRAY_LOW_PARTS] =
         entries_of(&job, ARRAY_STARTS, rows, header->nonzeros);
     items[ARRAY_REMAINDER_COLUMNS] = items[ARRAY_REMAINDERS] =
         entries_of(&job, ARRAY_REMAINDER_STARTS, rows, header->remainders);
@@ -127,6 +123,8 @@ static void find_arrays(const converted_header *header, const converted_part *pa
             items[ARRAY_REMAINDER_STARTS], items[ARRAY_REMAINDER_COLUMNS], items[ARRAY_REMAINDERS]};
     file->label = header->flags & CONVERTED_HAS_LABELS ? items[ARRAY_LABELS] : NULL;
     file->index = items[ARRAY_INDICES];
+    file->keeps_digits = header->flags & CONVERTED_KEEPS_DIGITS;
+    file->low = header->flags & CONVERTED_HAS_LOW_PARTS ? items[ARRAY_LOW_PARTS] : NULL;
     file->nonzeros = header->nonzeros;
     file->own = (span){part->items[ARRAY_STARTS].begin, part->items[ARRAY_STARTS].end - 1};
     memcpy(&file->checksum, bytes + part->layout.checksums.end, sizeof file->checksum);
@@ -153,56 +151,4 @@ passel_status converted_open(const team *workers, source *input, span share, int
         return error->status;
     find_arrays(&header, &part, file);
     return converted_check(workers, &reader, file, &part, watch, error);
-}
-
-static int64_t work_before(const converted_rows *file, int64_t row) {
-    return file->rows.start[row] + ROW_ENTRIES * row;
-}
-
-int64_t converted_length(const converted_rows *file) {
-    return ENTRY_BYTES * (work_before(file, file->own.end) - work_before(file, file->own.begin));
-}
-
-static int64_t row_at_length(const converted_rows *file, int64_t length) {
-    return rows_first_from(file->rows.start, file->own, ROW_ENTRIES,
-                           work_before(file, file->own.begin) + length / ENTRY_BYTES);
-}
-
-static void unpack_entries(const converted_rows *file, int64_t first, row_batch *batch) {
-    const uint32_t *column = file->rows.column + first;
-    const float *value = file->rows.value ? file->rows.value + first : NULL;
-    const int64_t *index = file->index, count = batch->entry_count;
-    batch_entry *entries = batch->entries.data;
-    uint32_t largest = 0;
-    bool has_values = false;
-    for (int64_t k = 0; k < count; k++) {
-        entries[k] = (batch_entry){(uint64_t)index[column[k]], value ? value[k] : 1};
-        largest = column[k] > largest ? column[k] : largest;
-        has_values |= value && value[k] != 1;
-    }
-    batch->largest_index = count ? (uint64_t)index[largest] : 0;
-    batch->has_values = batch->has_long_values = batch->has_extreme_values = has_values;
-}
-
-void converted_unpack(const converted_rows *file, span range, row_batch *batch) {
-    const span own = {row_at_length(file, range.begin), row_at_length(file, range.end)};
-    const int64_t *start = file->rows.start, count = span_size(own);
-    const int64_t first = start[own.begin], entries = start[own.end] - first;
-    *batch = (row_batch){.rows = batch->rows, .entries = batch->entries};
-    if (!count)
-        return;
-    if (!BUFFER_RESERVE(&batch->rows, batch_row, count) ||
-        !BUFFER_RESERVE(&batch->entries, batch_entry, entries)) {
-        batch->failure = ENOMEM;
-        return;
-    }
-    batch->row_count = batch->line_count = count;
-    batch->entry_count = entries;
-    batch->first_labelled_line = file->label != NULL;
-    batch->first_unlabelled_line = file->label == NULL;
-    batch_row *rows = batch->rows.data;
-    for (int64_t i = 0; i < count; i++)
-        rows[i] = (batch_row){file->label ? file->label[own.begin + i] : 0,
-                              (uint32_t)(start[own.begin + i + 1] - first), (uint32_t)i + 1};
-    unpack_entries(file, first, batch);
 }

@@ -1,6 +1,7 @@
 #include "io/converted_check.h"
 
-#include <float.h>
+#include "io/low_parts.h"
+
 #include <stdatomic.h>
 
 /* Each worker checks this many blocks between two chances to stop. */
@@ -82,29 +83,19 @@ static int compare_columns(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static bool row_has(const int64_t *start, const uint32_t *columns, int64_t row, uint32_t column) {
-    return start && bsearch(&column, columns + start[row], start[row + 1] - start[row],
-                            sizeof column, compare_columns);
+/* Where a row has a column, or -1. */
+static int64_t find_entry(const int64_t *start, const uint32_t *columns, int64_t row,
+                          uint32_t column) {
+    const uint32_t *found =
+        start ? bsearch(&column, columns + start[row], start[row + 1] - start[row], sizeof column,
+                        compare_columns)
+              : NULL;
+    return found ? found - columns : -1;
 }
 
 static bool are_remainder_columns(const checker *job, span items) {
-    const sparse_rows *rows = &job->file->rows;
-    const row_remainders *small = &rows->remainders;
-    bool possible = ascend_in_rows(job->file, small->start, small->column, items);
-    for (int64_t k = items.begin, row = row_of(job->file, small->start, k); k < items.end; k++) {
-        while (small->start[row + 1] <= k)
-            row++;
-        possible &= row_has(rows->start, rows->column, row, small->column[k]);
-    }
-    return possible;
-}
-
-static bool are_remainders(const checker *job, span items) {
-    const double *remainder = job->file->rows.remainders.value;
-    bool possible = true;
-    for (int64_t k = items.begin; k < items.end; k++)
-        possible &= remainder[k] != 0 && isfinite((float)remainder[k]);
-    return possible;
+    const row_remainders *rest = &job->file->rows.remainders;
+    return ascend_in_rows(job->file, rest->start, rest->column, items);
 }
 
 static bool are_values(const checker *job, span items) {
@@ -115,15 +106,45 @@ static bool are_values(const checker *job, span items) {
         zeros |= rows->value[k] == 0;
     }
     for (int64_t k = items.begin; zeros && k < items.end; k++)
-        impossible |=
-            rows->value[k] == 0 && !row_has(rows->remainders.start, rows->remainders.column,
-                                            row_of(job->file, rows->start, k), rows->column[k]);
+        impossible |= rows->value[k] == 0 &&
+                      find_entry(rows->remainders.start, rows->remainders.column,
+                                 row_of(job->file, rows->start, k), rows->column[k]) < 0;
+    return !impossible;
+}
+
+static bool are_remainders(const checker *job, span items) {
+    const sparse_rows *rows = &job->file->rows;
+    const row_remainders *rest = &rows->remainders;
+    for (int64_t k = items.begin, row = row_of(job->file, rest->start, k); k < items.end; k++) {
+        while (rest->start[row + 1] <= k)
+            row++;
+        const int64_t entry = find_entry(rows->start, rows->column, row, rest->column[k]);
+        if (entry < 0 || rest->value[k] == 0)
+            return false;
+        const double exact = rows->value[entry] + rest->value[k];
+        if ((fabs(exact) < FLT_MIN ? 0 : (float)exact) != rows->value[entry])
+            return false;
+    }
+    return true;
+}
+
+/* A value must still round to its float32. A remainder stands in for one that is too small. */
+static bool are_low_parts(const checker *job, span items) {
+    enum { HALF_WAY = 1 << 28 }; /* in float64 steps, to the next float32 */
+    const float *value = job->file->rows.value;
+    const uint32_t *low = job->file->low;
+    int impossible = 0;
+    for (int64_t k = items.begin; k < items.end; k++) {
+        const int32_t steps = (int32_t)low[k] >> 2, most = HALF_WAY - (fabsf(value[k]) == FLT_MAX);
+        impossible |= (low[k] != 0) & (value[k] != 0) &
+                      (((low[k] & 3) != LOW_HOLDS_STEPS) | (steps < -HALF_WAY) | (steps > most));
+    }
     return !impossible;
 }
 
 static bool (*const ARE_POSSIBLE[ARRAY_COUNT])(const checker *, span) = {
-    are_indices,           are_starts,     are_labels, are_columns, are_remainder_starts,
-    are_remainder_columns, are_remainders, are_values};
+    are_indices,           are_starts, are_labels,     are_columns,  are_remainder_starts,
+    are_remainder_columns, are_values, are_remainders, are_low_parts};
 
 static span blocks_needed(const converted_part *part, array_kind kind) {
     const array_layout *array = &part->layout.arrays[kind];

@@ -16,9 +16,11 @@ converted_layout converted_lay_out(const converted_header *header) {
         [ARRAY_COLUMNS] = {header->nonzeros, sizeof(uint32_t)},
         [ARRAY_REMAINDER_STARTS] = {header->remainders ? header->rows + 1 : 0, sizeof(int64_t)},
         [ARRAY_REMAINDER_COLUMNS] = {header->remainders, sizeof(uint32_t)},
-        [ARRAY_REMAINDERS] = {header->remainders, sizeof(double)},
         [ARRAY_VALUES] = {header->flags & CONVERTED_HAS_VALUES ? header->nonzeros : 0,
                           sizeof(float)},
+        [ARRAY_REMAINDERS] = {header->remainders, sizeof(double)},
+        [ARRAY_LOW_PARTS] = {header->flags & CONVERTED_HAS_LOW_PARTS ? header->nonzeros : 0,
+                             sizeof(uint32_t)},
     }};
     int64_t offset = place_after(converted_gap_before(&layout, 0).begin), block = 0;
     for (array_layout *array = layout.arrays; array < layout.arrays + ARRAY_COUNT; array++) {

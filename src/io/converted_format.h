@@ -10,7 +10,13 @@
 
 #include <xxhash.h>
 
-enum { CONVERTED_HAS_LABELS = 1, CONVERTED_HAS_VALUES = 2, CONVERTED_ALL_FLAGS = 3 };
+enum {
+    CONVERTED_HAS_LABELS = 1,
+    CONVERTED_HAS_VALUES = 2,
+    CONVERTED_KEEPS_DIGITS = 4, /* each of these two needs the one before */
+    CONVERTED_HAS_LOW_PARTS = 8,
+};
+
 /* A block stays in the cache from its checksum to the check of its content. */
 enum { BLOCK_BYTES = 128 << 10, ARRAY_ALIGNMENT = 64 };
 
@@ -29,8 +35,9 @@ typedef enum {
     ARRAY_COLUMNS,
     ARRAY_REMAINDER_STARTS,
     ARRAY_REMAINDER_COLUMNS,
-    ARRAY_REMAINDERS,
     ARRAY_VALUES,
+    ARRAY_REMAINDERS,
+    ARRAY_LOW_PARTS,
     ARRAY_COUNT
 } array_kind;
 

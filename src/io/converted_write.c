@@ -34,21 +34,31 @@ static passel_status write_file(converted_header *header, const contents *job, c
     return sections_commit(&writer, PASSEL_OK, error);
 }
 
+/* Equal rows give equal files, however the reader came by them. */
+static uint32_t flags_of(const passel_data *data) {
+    const bool has_values = data->rows.value, keeps_digits = has_values && data->keeps_digits;
+    const int64_t count = keeps_digits && data->low ? rows_nonzeros(&data->rows) : 0;
+    bool has_low_parts = false;
+    for (int64_t k = 0; k < count && !has_low_parts; k++)
+        has_low_parts = data->low[k];
+    return (data->label ? CONVERTED_HAS_LABELS : 0) | has_values * CONVERTED_HAS_VALUES |
+           keeps_digits * CONVERTED_KEEPS_DIGITS | has_low_parts * CONVERTED_HAS_LOW_PARTS;
+}
+
 passel_status passel_data_save(const passel_machine *machine, const passel_data *data,
                                const char *path, passel_error *error) {
     if (machine->ranks)
         return FAIL(error, PASSEL_BAD_USAGE, "one process converts data, not several ranks");
     const sparse_rows *rows = &data->rows;
-    converted_header header = {.flags = (data->label ? CONVERTED_HAS_LABELS : 0) |
-                                        (rows->value ? CONVERTED_HAS_VALUES : 0),
+    converted_header header = {.flags = flags_of(data),
                                .rows = rows->count,
                                .features = rows->column_count,
                                .nonzeros = rows_nonzeros(rows),
                                .remainders = rows_remainder_count(rows)};
     contents job = {converted_lay_out(&header),
                     {data->features->index, rows->start, data->label, rows->column,
-                     rows->remainders.start, rows->remainders.column, rows->remainders.value,
-                     rows->value}};
+                     rows->remainders.start, rows->remainders.column, rows->value,
+                     rows->remainders.value, data->low}};
     team workers;
     if (team_start(&workers, machine, error))
         return error->status;

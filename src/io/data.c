@@ -166,11 +166,13 @@ static passel_status finish(void *context, passel_error *error) {
     data->label = data->labels.data;
     data->rows = (sparse_rows){rows, data->features->count, data->starts.data, data->columns.data,
                                data->values.data};
+    data->low = data->low_parts.data;
     if (job->has_values && !remainders_keep(job->workers, job->ranks, data,
                                             split_values_of(data, job->has_extreme_values)))
         return FAIL_NO_MEMORY(error);
     if (!data->keeps_digits)
         buffer_release(&data->low_parts);
+    data->low = data->low_parts.data;
     return PASSEL_OK;
 }
 
@@ -280,8 +282,9 @@ passel_status passel_data_read_files(const passel_machine *machine, const passel
 passel_status passel_convert(const passel_machine *machine, const passel_files *files,
                              const char *path, passel_shape *shape, passel_error *error) {
     passel_data *data = NULL;
-    if (passel_check_writable(path, error) ||
-        read_on(machine, (origin){*files, .labels_optional = true}, &data, error))
+    origin from = {*files, .labels_optional = true};
+    from.files.every_digit = true;
+    if (passel_check_writable(path, error) || read_on(machine, from, &data, error))
         return error->status;
     *shape = passel_data_shape(data);
     passel_status status = passel_data_save(machine, data, path, error);

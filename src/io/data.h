@@ -23,7 +23,8 @@ struct passel_data {
     /* With `keeps_digits`, every value of the file can be had: see low_parts.h. Training takes no
      * notice. Otherwise the low parts last only while the file is read. */
     bool keeps_digits;
-    buffer low_parts; /* may stay empty, if all are 0 */
+    const uint32_t *low; /* by entry; may be NULL if all are 0 */
+    buffer low_parts;    /* behind it, unless the image is */
 };
 
 /* passel_data_read on a running team, `wave_bytes` of text at a time; 0 chooses. */

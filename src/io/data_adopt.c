@@ -52,6 +52,8 @@ bool data_adopt(const team *workers, converted_rows *file, passel_data *data) {
                         workers->worker_count});
     data->rows = own_rows(workers, file, data->own_starts.data);
     data->label = file->label + own.begin;
+    data->keeps_digits &= file->keeps_digits;
+    data->low = data->keeps_digits && file->low ? file->low + all->start[own.begin] : NULL;
     data->rows_before = own.begin;
     data->rows_elsewhere = all->count - data->rows.count;
     data->nonzeros_elsewhere = file->nonzeros - rows_nonzeros(&data->rows);

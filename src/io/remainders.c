@@ -54,7 +54,7 @@ static column_state state_of(const keeping *job, int64_t entry) {
 
 static bool has_extreme_entry(const keeping *job, span entries) {
     const float *value = job->data->rows.value;
-    const uint32_t *low = job->data->low_parts.data;
+    const uint32_t *low = job->data->low;
     uint32_t found = 0;
     for (int64_t k = entries.begin; value && k < entries.end; k++)
         found |= (fabsf(value[k]) >= LARGE_VALUE) | (fabsf(value[k]) <= FLT_MIN);
@@ -180,25 +180,27 @@ bool remainders_keep(const team *workers, rank_set *ranks, passel_data *data, ex
     return done;
 }
 
-static void join_row(const void *context, int64_t row, double *values) {
-    const passel_data *data = context;
-    const sparse_rows *rows = &data->rows;
-    const uint32_t *low = data->low_parts.data;
+static void join_values(const sparse_rows *rows, const uint32_t *low, int64_t row, double *values) {
     for (int64_t k = rows->start[row]; k < rows->start[row + 1]; k++)
         *values++ = rows->value ? value_join((split_value){rows->value[k], low ? low[k] : 0}) : 1;
+}
+
+static void join_row(const void *context, int64_t row, double *values) {
+    const passel_data *data = context;
+    join_values(&data->rows, data->low, row, values);
 }
 
 exact_source split_values_of(const passel_data *data, bool has_extreme_values) {
     return (exact_source){data, join_row, has_extreme_values};
 }
 
-void data_exact_row(const passel_data *data, int64_t row, double *values) {
-    const sparse_rows *rows = &data->rows;
+void rows_exact_row(const sparse_rows *rows, bool keeps_digits, const uint32_t *low, int64_t row,
+                    double *values) {
     const row_remainders *rest = &rows->remainders;
     const int64_t first = rows->start[row];
-    if (data->keeps_digits)
-        join_row(data, row, values);
-    for (int64_t k = first; !data->keeps_digits && k < rows->start[row + 1]; k++)
+    if (keeps_digits)
+        join_values(rows, low, row, values);
+    for (int64_t k = first; !keeps_digits && k < rows->start[row + 1]; k++)
         values[k - first] = rows->value ? rows->value[k] : 1;
     if (!rest->start)
         return;

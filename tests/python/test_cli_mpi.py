@@ -221,6 +221,24 @@ def test_bad_files_are_refused_as_in_one_process(passel, run, model, name):
     assert (done.returncode, done.stderr) == (1, lone.stderr)
 
 
+def test_ranks_divide_a_converted_file_and_a_set_of_files(
+    passel, run, matches_one_process, tmp_path
+):
+    rows = text_rows(600)
+    rows = [f"{row[:-1]} 9000:{1700000000 + k % 7}\n" for k, row in enumerate(rows)]
+    write_list(tmp_path, {"a": rows[:50], "b.gz": rows[50:99], "c": rows[99:], "whole": rows})
+    a, b, c, whole = (tmp_path / name for name in ("a", "b.gz", "c", "whole"))
+    (tmp_path / "weights").write_text("".join(f"{k % 5}\n" for k in range(600)))
+    for text in (c, whole):
+        text.write_bytes(passel("convert", text, "-o", "-", input=b"").stdout)
+    alone = matches_one_process(3, whole, "--row-weights", tmp_path / "weights")
+    words = ("train", a, b, c, "-o", "/dev/null", "--json", "--row-weights", tmp_path / "weights")
+    joint = json.loads(finish(command(MPIS[0], 3, *words)).stdout)
+    assert joint["objective"] == pytest.approx(alone["objective"], rel=2e-4)
+    whole.write_bytes(whole.read_bytes()[:-1])
+    assert run(3, whole).stderr.startswith(f"{whole}: the converted data is truncated")
+
+
 def test_a_bad_list_or_listed_file_is_named(passel, run, tmp_path, model):
     listed = write_list(tmp_path, {"a": ["1 1:1\n"], "b.gz": ["0 1:1\n", "0 1:\n"]})
     assert run(2, listed, "--list").stderr.startswith(f"{tmp_path / 'b.gz'}:2: ")
