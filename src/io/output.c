@@ -32,8 +32,9 @@ static int adopt(output *file, int descriptor) {
     file->stream = fdopen(descriptor, "w");
     if (file->stream)
         return 0;
+    int failure = errno == EINVAL ? EBADF : errno; /* as writing to a read-only one would say */
     close(descriptor);
-    return ENOMEM;
+    return failure;
 }
 
 static int open_replacement(output *file, const char *path, const struct stat *old) {
@@ -127,8 +128,8 @@ void output_write(output *file, const void *bytes, size_t size) {
 passel_status output_status(const output *file, passel_error *error) {
     if (!file->failure)
         return PASSEL_OK;
-    return FAIL(error, PASSEL_IO_FAILED, "cannot write %s: %s", file->name,
-                strerror(file->failure));
+    passel_status status = file->failure == ENOMEM ? PASSEL_NO_MEMORY : PASSEL_IO_FAILED;
+    return FAIL(error, status, "cannot write %s: %s", file->name, strerror(file->failure));
 }
 
 passel_status output_close(output *file, passel_status status, passel_error *error) {

@@ -245,6 +245,9 @@ passel_status scan_source(const team *workers, source *input, span share,
     if (consumer->begin_file)
         consumer->begin_file(consumer->context, input->name);
     if (!converted_is_next(input)) {
+        /* Reading by ranges would not meet this failure again. */
+        if (input->seekable && input->failure)
+            return source_report(input, input->failure, 1, error);
         scan.ranged = input->seekable;
         scan.share = scan.ranged ? (span){share.begin, min_of(share.end, input->size)} : (span){0};
         return scan_batches(&scan, error);

@@ -3,19 +3,20 @@
 #include "mpi/transport.h"
 
 #include "base/patience.h"
+#include "mpi/parting.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* MPI counts in ints. */
 enum { PIECE = 1 << 27 };
 
 typedef struct {
     MPI_Comm comm;
+    uint64_t job;
     int hosts[];
 } mpi_state;
 
@@ -160,26 +161,19 @@ passel_transport mpi_transport_open(MPI_Comm world) {
     MPI_Comm_dup(world, &state->comm);
     int host = lowest_rank_on_host(state->comm, rank);
     gather(state, &host, state->hosts, sizeof host);
+    state->job = (uint64_t)(1e9 * clock_read(CLOCK_REALTIME));
+    broadcast(state, &state->job, sizeof state->job, 0);
     return (passel_transport){rank, count,      state->hosts,  state,  gather, broadcast,
                               sum,  start_send, start_receive, finish, probe,  abandon};
 }
 
-/* MPICH 4.0 over UCX's TCP can hang in MPI_Finalize if one rank is there while another is still
- * testing for messages. A pause lets the slow ones stop. */
-static void let_others_finish(const passel_transport *transport) {
-    (void)transport;
-#ifdef MPICH
-    bool one_host = true;
-    for (int rank = 0; rank < transport->rank_count; rank++)
-        one_host &= transport->hosts[rank] == 0;
-    if (!one_host)
-        nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
-#endif
-}
-
 void mpi_transport_close(passel_transport *transport) {
     mpi_state *state = transport->context;
+    bool one_host = true;
+    for (int rank = 0; rank < transport->rank_count; rank++)
+        one_host &= state->hosts[rank] == 0;
+    if (!one_host)
+        mpi_prepare_parting(state->comm, state->job);
     MPI_Comm_free(&state->comm);
-    let_others_finish(transport);
     free(state);
 }
