@@ -1,5 +1,6 @@
 #include "io/image.h"
 
+#include "numa/machine.h"
 #include "numa/pages.h"
 
 #include <errno.h>
@@ -86,12 +87,11 @@ static void *guard(void *context) {
     sigaddset(&signals, LEASE_SIGNAL);
     while (image->leased && !image->closing && fcntl(image->file.descriptor, F_GETLEASE) == F_RDLCK)
         sigwaitinfo(&signals, NULL);
-    if (image->leased && !image->closing) {
+    if (image->leased && !image->closing)
         copy_pieces(image, 0, 1);
-        image->lost = image->failure || has_changed(image);
-    }
-    if (!image->lost)
-        fcntl(image->file.descriptor, F_SETLEASE, F_UNLCK);
+    /* A lease that is gone ran out, as when this process was stopped. */
+    image->lost = image->failure || (fcntl(image->file.descriptor, F_SETLEASE, F_UNLCK) != 0 &&
+                                     image->leased && has_changed(image));
     return NULL;
 }
 
@@ -154,7 +154,9 @@ int image_map(const team *workers, const source *input, const span *wanted, int 
     image->bytes = bytes;
     madvise(bytes, input->size, MADV_HUGEPAGE);
     mark_wanted(image, wanted, count);
-    start_guard(image);
+    /* A benchmark's placement holds only for pages of the process's own. */
+    if (workers->machine->placement == PLACE_AS_POSSIBLE)
+        start_guard(image);
     if (image->leased)
         return 0;
     team_run(workers, copy_share, &(copying){image, workers->worker_count});
@@ -205,6 +207,7 @@ void image_close(file_image *image) {
         image->closing = true;
         pthread_kill(image->guard, LEASE_SIGNAL);
         pthread_join(image->guard, NULL);
+        fcntl(image->file.descriptor, F_SETLEASE, F_UNLCK);
     }
     if (image->bytes && !image->streamed.data)
         munmap(image->bytes, image->file.size);

@@ -44,8 +44,8 @@ passel_status sections_commit(section_writer *writer, passel_status status, pass
 }
 
 bool sections_are_next(source *input, const file_format *format) {
-    const int64_t size = offsetof(file_tag, version);
-    return source_peek(input) >= size && memcmp(input->peeked, format->magic, size) == 0;
+    const int64_t size = min_of(source_peek(input), offsetof(file_tag, version));
+    return size > 0 && memcmp(input->peeked, format->magic, size) == 0;
 }
 
 static passel_status refuse(const source *input, const char *before, const char *noun,

@@ -41,7 +41,7 @@ typedef struct {
     bool cut_short;
 } section_reader;
 
-/* Whether an unread source starts with the format's magic. */
+/* Whether an unread source starts with the format's magic, or was cut within it. */
 bool sections_are_next(source *input, const file_format *format);
 /* Reads and checks the header of an unread source. What an older version lacks stays as it was. */
 passel_status sections_open(section_reader *reader, const file_format *format, void *header,

@@ -130,7 +130,7 @@ Test(converted, every_flipped_bit_and_every_cut_is_refused) {
         bytes[bit / 8] = (char)(bytes[bit / 8] ^ 1 << bit % 8);
     }
     for (size_t kept = 0; kept < size; kept++)
-        refuse_as_file_and_pipe(bytes, kept, kept < 8 ? "" : "cut short", (int64_t)kept);
+        refuse_as_file_and_pipe(bytes, kept, kept ? "cut short" : "empty", (int64_t)kept);
     refuse_as_file_and_pipe(bytes, size + 1, "other data follows", 0);
     free(bytes);
 }

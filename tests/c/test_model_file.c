@@ -90,7 +90,7 @@ static void check_damage(const char *path) {
     size_t size = 0;
     char *bytes = get_bytes(path, &size);
     for (size_t at = 0; at < size; at++) {
-        check_refused(bytes, at, at < MAGIC_END ? "not a Passel model" : "truncated");
+        check_refused(bytes, at, at ? "truncated" : "not a Passel model");
         for (int bit = 0; bit < 8; bit++) {
             bytes[at] = (char)(bytes[at] ^ 1 << bit);
             check_refused(bytes, size, at < VERSION_END ? "model" : "checksum");
