@@ -41,6 +41,16 @@ void deal_start(dealer *deal, const problem *task, const plan *seating, bool len
     deal->cursors = ARENA_ARRAY(memory, deal_cursor, seating->worker_count);
 }
 
+bool deal_for_stirring(dealer *deal) {
+    const problem *task = deal->task;
+    if (task->all_nonzeros > SHORT_ROW * task->all_rows)
+        return false;
+    if (deal->blocks >
+        16L * LEAST_BLOCKS_A_WORKER * deal->seating->worker_count / deal->seating->agent_count)
+        deal_cut(deal, 2 * deal->block_rows);
+    return true;
+}
+
 void deal_turn_to(dealer *deal, int64_t epoch, int round, int rounds) {
     random_stream stream = random_open(deal->task->seed, (uint64_t)epoch);
     deal->key = random_bits(&stream);

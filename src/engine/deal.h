@@ -47,6 +47,9 @@ typedef struct {
 /* Check `memory->failed` afterwards. */
 void deal_start(dealer *deal, const problem *task, const plan *seating, bool lending,
                 arena *memory);
+/* Whether the rows are so short that a hand's are better visited out of order. Blocks may then be
+ * longer. */
+bool deal_for_stirring(dealer *deal);
 /* Deals all the rows to each agent, for agents that solve different problems. */
 void deal_whole(dealer *deal);
 /* Sets the rows in a block, in place of deal_start's choice. */

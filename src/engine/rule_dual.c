@@ -217,6 +217,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     const plan *seating = setting->seating;
     run->setting = *setting;
     deal_start(&run->deal, task, seating, true, &run->memory);
+    bool stirs = !schedule_has_batches(seating->schedule) && deal_for_stirring(&run->deal);
     replicas_start(&run->replicas, &run->deal, task, &run->memory);
     schedule_start(&run->sharing, &run->deal, &run->replicas, setting->record, &run->memory);
     run->settled = ARENA_ARRAY(&run->memory, float, run->replicas.place_count);
@@ -228,6 +229,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     run->ascent = (ascent_epoch){.task = task,
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
+                                 .stirs = stirs,
                                  .norm_cap = ASCENT_NORM_CAP * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);

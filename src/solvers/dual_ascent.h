@@ -9,7 +9,7 @@
 /* What all workers use for one epoch. A dual's change of d moves a view by d * reach * x, and the
  * worker's own intercept by d * intercept_reach. Both include the number of copies that move at
  * once, which makes their mean an ascent step however alike their rows are. */
-typedef struct {
+typedef struct ascent_epoch {
     const problem *task;
     float *logit;  /* of each row's dual; for the other losses, the margin last seen */
     uint8_t *rest; /* the epochs for which a row is passed over; the logistic loss has none */
@@ -18,6 +18,7 @@ typedef struct {
     double step_caution;   /* scales the stiffness that a step reckons with */
     double negligible_gap; /* a row nearer its optimum than this is not updated */
     double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
+    bool stirs;            /* the rows of one call may change places */
     dot_float_kernel *dot;
     add_float_kernel *add;
     /* With a lane, those kernels go unused. Cold entries then move by `cold_reach` of the reach,

@@ -14,6 +14,9 @@ typedef struct {
     int64_t length;
 } sparse_row;
 
+/* Up to this many entries, a row costs more in waiting than in work. */
+enum { SHORT_ROW = 64 };
+
 static inline sparse_row row_at(const sparse_rows *rows, int64_t i) {
     int64_t start = rows->start[i];
     return (sparse_row){rows->column + start, rows->value ? rows->value + start : NULL,
@@ -40,6 +43,9 @@ static inline float row_value(const sparse_row *row, int64_t k) {
 typedef float dot_float_kernel(const sparse_row *row, const float *vector);
 typedef void add_float_kernel(const sparse_row *row, float scale, float *vector);
 
+struct ascent_epoch;
+struct row_queue;
+struct tally;
 struct bundle_row;
 struct bundle_step;
 
@@ -61,6 +67,8 @@ typedef struct {
     double (*dot_double)(const sparse_row *row, const double *vector);
     void (*add_double)(const sparse_row *row, double scale, double *vector);
     double (*squared_norm)(const sparse_row *row);
+    void (*ascend_queue)(const struct ascent_epoch *epoch, struct row_queue *queue, float *view,
+                         struct tally *found);
     const bundle_kernels *bundles; /* by ascending width, and then one of width 0 */
 } kernel_set;
 

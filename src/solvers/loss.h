@@ -14,12 +14,30 @@ static inline double clamped(double value, double least, double most) {
     return floored < most ? floored : most;
 }
 
-/* For the losses but the logistic: the best dual once it is also tied to `dual` with `stiffness`.
- * That is a step of dual coordinate ascent, solved exactly. */
+/* For the losses but the logistic: how a free dual that is tied to its place with `stiffness`
+ * answers its margin. */
+static inline double quadratic_response(const loss_shape *shape, double stiffness) {
+    return -1 / (shape->softness + stiffness + 1e-300);
+}
+
+/* A step of dual coordinate ascent, solved exactly. */
 static inline double quadratic_dual_step(const loss_shape *shape, double dual, double margin,
-                                         double stiffness) {
-    double free = dual - (margin + shape->softness * dual) / (shape->softness + stiffness + 1e-300);
-    return clamped(free, shape->least_dual, shape->most_dual);
+                                         double response) {
+    return clamped(dual + (margin + shape->softness * dual) * response, shape->least_dual,
+                   shape->most_dual);
+}
+
+static inline double quadratic_dual(const loss_shape *shape, double margin) {
+    return quadratic_dual_step(shape, 0, margin, quadratic_response(shape, 0));
+}
+
+static inline double quadratic_loss(const loss_shape *shape, double margin) {
+    double dual = quadratic_dual(shape, margin);
+    return -dual * (margin + shape->softness * dual / 2);
+}
+
+static inline double quadratic_gap(const loss_shape *shape, double dual, double margin) {
+    return quadratic_loss(shape, margin) + dual * (margin + shape->softness * dual / 2);
 }
 
 static inline bool dual_is_free(const loss_shape *shape, double dual) {
@@ -30,10 +48,10 @@ static inline bool dual_is_free(const loss_shape *shape, double dual) {
 static inline loss_point loss_at(const loss_shape *shape, double margin) {
     if (shape->kind == LOSS_LOGISTIC)
         return logistic_at(margin);
-    double dual = quadratic_dual_step(shape, 0, margin, 0), softness = shape->softness;
+    double dual = quadratic_dual(shape, margin), softness = shape->softness;
     return (loss_point){.dual = dual,
                         .curvature = softness > 0 && dual_is_free(shape, dual) ? 1 / softness : 0,
-                        .plain = -dual * (margin + softness * dual / 2),
+                        .plain = quadratic_loss(shape, margin),
                         .weight = 1};
 }
 
@@ -75,8 +93,12 @@ static inline double row_weight(const row_losses *losses, int64_t i) {
     return losses->weight ? losses->weight[i] : 1;
 }
 
+static inline double row_target(const row_losses *losses, int64_t i) {
+    return losses->target ? losses->target[i] : losses->shape.target;
+}
+
 static inline double row_margin(const row_losses *losses, int64_t i, double product) {
-    return losses->sign[i] * product - (losses->target ? losses->target[i] : losses->shape.target);
+    return losses->sign[i] * product - row_target(losses, i);
 }
 
 /* From a dual as the problem holds it, with the row's sign and weight, to one in the shape's box.

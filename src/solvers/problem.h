@@ -16,7 +16,7 @@
 enum { TALLY_SIZE = 8 };
 
 /* A worker's partial sums, on a cache line of their own. */
-typedef struct {
+typedef struct tally {
     double sum[TALLY_SIZE];
 } tally;
 

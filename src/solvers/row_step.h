@@ -6,7 +6,7 @@
 
 /* In the row's plain dual, and without its weight. */
 typedef struct {
-    double dual, gap, loss, curvature, drift;
+    double dual, gap, loss, curvature;
 } row_step;
 
 /* The entries of an epoch's tally. */
@@ -30,11 +30,10 @@ enum { ASCENT_NORM_CAP = 30 };
 
 /* For the other losses. The curvature is 0 for a dual that stays pressed against its box. */
 static inline row_step quadratic_row_step(const loss_shape *shape, double dual, double margin,
-                                          double stiffness) {
-    double best = quadratic_dual_step(shape, 0, margin, 0);
-    double loss = -best * (margin + shape->softness * best / 2);
-    double gap = loss + dual * (margin + shape->softness * dual / 2);
-    double next = quadratic_dual_step(shape, dual, margin, stiffness);
+                                          double response) {
+    double loss = quadratic_loss(shape, margin);
+    double gap = quadratic_gap(shape, dual, margin);
+    double next = quadratic_dual_step(shape, dual, margin, response);
     /* A small dual meets the end of its box after a small change, so it is no stiffer than a
      * logistic row of that dual. */
     double curvature = clamped((next > dual ? next : dual) - shape->least_dual, 0, 2);

@@ -6,7 +6,8 @@ static inline double dual_for(const row_losses *losses, double margin, double st
     /* fmin also turns the NaN of an overflowed view into a dual that is in the box. */
     return losses->shape.kind == LOSS_LOGISTIC
                ? fmin(1, logistic_at(margin).dual)
-               : quadratic_dual_step(&losses->shape, 0, margin, stiffness);
+               : quadratic_dual_step(&losses->shape, 0, margin,
+                                     quadratic_response(&losses->shape, stiffness));
 }
 
 void sgd_descend(const sgd_epoch *epoch, dot_float_kernel *dot, add_float_kernel *add, float *view,

@@ -45,7 +45,11 @@ Test(logistic, a_dual_step_gets_nearly_all_of_the_gain) {
         double logit = 60 * random_unit(&stream) - 40;
         double margin = (2 * random_unit(&stream) - 1) * pow(10, 4 * random_unit(&stream) - 2);
         double stiffness = pow(10, 14 * random_unit(&stream) - 4), from = sigmoid(logit);
-        double to = logistic_dual_step((logistic_dual){from, logit}, margin, stiffness).dual;
+        double to = fabs(logit + margin) < NEAR_LOGIT
+                        ? from + (logit + margin) * logistic_response(from, stiffness)
+                        : logistic_far_step((logistic_dual){from, logit}, margin,
+                                            rough_sigmoid(-margin), stiffness)
+                              .dual;
         long double best = gain(from, best_dual(from, margin, stiffness), margin, stiffness);
         if (!(gain(from, to, margin, stiffness) >= 0.9 * best - 1e-14))
             cr_assert_fail("logit %g, margin %g, stiffness %g", logit, margin, stiffness);

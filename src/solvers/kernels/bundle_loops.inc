@@ -73,19 +73,8 @@ KERNEL_INLINE float greater(float a, float b) {
     return a > b ? a : b;
 }
 
-/* To within 4e-7, relative, for a logit above -35. Beyond that, squares would underflow. */
 KERNEL_INLINE float strand_sigmoid(float logit) {
-    const float shifter = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
-    float power = -1.442695041F * lesser(greater(logit, -35), 35), shifted = power + shifter;
-    float f = power - (shifted - shifter), f2 = f * f;
-    float odds = (1 + 0.6931470F * f) +
-                 f2 * ((0.2402212F + 0.05550713F * f) + f2 * (0.009675541F + 0.001327647F * f));
-    union {
-        float number;
-        uint32_t bits;
-    } exponent = {shifted};
-    exponent.bits = (exponent.bits + 127) << 23;
-    return 1 / (1 + odds * exponent.number);
+    return 1 / (1 + quick_odds(logit));
 }
 
 /* A row's step in each strand, as a row_step holds it for one class. */
@@ -108,7 +97,7 @@ KERNEL_INLINE bool strands_are_settled(int width, const strand_steps *to) {
     return !unsettled;
 }
 
-/* Solves the equation of logistic_dual_step. The secant between the two ends of the root's bracket
+/* Solves the equation of logistic_far_step. The secant between the two ends of the root's bracket
  * nearly always does, and has no branch; guarded Newton steps mend the strands that it misses. */
 KERNEL_INLINE void logistic_steps(int width, const float *logit, strand_steps *to) {
     float low[WIDEST_BUNDLE], high[WIDEST_BUNDLE];
@@ -145,8 +134,8 @@ KERNEL_INLINE void quadratic_steps(int width, loss_shape shape, strand_steps *to
     /* GCC vectorises a loop that holds a struct only without the pragma. */
 #pragma GCC unroll 1
     for (int strand = 0; strand < width; strand++) {
-        row_step step =
-            quadratic_row_step(&shape, to->from[strand], to->margin[strand], to->stiffness[strand]);
+        row_step step = quadratic_row_step(&shape, to->from[strand], to->margin[strand],
+                                           quadratic_response(&shape, to->stiffness[strand]));
         to->dual[strand] = (float)step.dual;
         to->logit[strand] = 0;
         to->gap[strand] = (float)step.gap;

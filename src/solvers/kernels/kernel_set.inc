@@ -30,7 +30,8 @@ static double squared_norm(const sparse_row *row) {
     return sum;
 }
 
+#include "solvers/kernels/ascent_loops.inc"
 #include "solvers/kernels/bundle_loops.inc"
 
-const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,    add_float,     dot_double,
-                               add_double,  squared_norm, BUNDLE_KERNELS};
+const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,    add_float,    dot_double,
+                               add_double,  squared_norm, ascend_queue, BUNDLE_KERNELS};

@@ -58,18 +58,25 @@ KERNEL_INLINE void NAMED(add_as)(sparse_row row, REAL scale, REAL *vector, bool 
         vector[row.column[k]] += scale * (ones ? 1 : (REAL)row.value[k]);
 }
 
+KERNEL_INLINE REAL NAMED(dot_any)(sparse_row row, const REAL *vector, bool ones) {
+    return !ones && has_no_gaps(&row) ? NAMED(dot_as)(row, vector, false, true)
+                                      : NAMED(dot_as)(row, vector, ones, false);
+}
+
+KERNEL_INLINE void NAMED(add_any)(sparse_row row, REAL scale, REAL *vector, bool ones) {
+    if (!ones && has_no_gaps(&row))
+        NAMED(add_as)(row, scale, vector, false, true);
+    else
+        NAMED(add_as)(row, scale, vector, ones, false);
+}
+
 static REAL NAMED(dot)(const sparse_row *row, const REAL *vector) {
-    if (!row->value)
-        return NAMED(dot_as)(*row, vector, true, false);
-    return has_no_gaps(row) ? NAMED(dot_as)(*row, vector, false, true)
-                            : NAMED(dot_as)(*row, vector, false, false);
+    return row->value ? NAMED(dot_any)(*row, vector, false) : NAMED(dot_any)(*row, vector, true);
 }
 
 static void NAMED(add)(const sparse_row *row, REAL scale, REAL *vector) {
-    if (!row->value)
-        NAMED(add_as)(*row, scale, vector, true, false);
-    else if (has_no_gaps(row))
-        NAMED(add_as)(*row, scale, vector, false, true);
+    if (row->value)
+        NAMED(add_any)(*row, scale, vector, false);
     else
-        NAMED(add_as)(*row, scale, vector, false, false);
+        NAMED(add_any)(*row, scale, vector, true);
 }
