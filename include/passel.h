@@ -79,6 +79,8 @@ passel_status passel_machine_measure(passel_machine *machine, passel_error *erro
 passel_status passel_machine_place(passel_machine *machine, const char *placement,
                                    passel_error *error);
 void passel_machine_free(passel_machine *machine);
+/* The bytes that this process's control groups allow, or INFINITY. */
+double passel_memory_limit(void);
 
 /* ---- Data ---- */
 
