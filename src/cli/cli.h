@@ -51,6 +51,8 @@ typedef struct {
 /* Runs before the libraries start: see capped.c. */
 void cli_fit_under_cap(int argc, char **argv, char **environment);
 void cli_start(void);
+/* Warns when a control group's limit on memory is near. */
+void cli_watch_memory(void);
 /* Flushes stdout, and returns the exit status. */
 int cli_finish(int status);
 /* Exits after --help, and with EXIT_USAGE after wrong usage. Files point into `argv`. */

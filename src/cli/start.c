@@ -26,6 +26,7 @@ void cli_start(void) {
     signal(SIGPIPE, SIG_IGN);
     occupy_closed_streams();
     cli_watch_json();
+    cli_watch_memory();
 }
 
 int cli_finish(int status) {

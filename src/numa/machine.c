@@ -248,6 +248,10 @@ void passel_machine_limit_threads(passel_machine *machine, int most) {
     machine->scope = BIND_NOTHING;
 }
 
+double passel_memory_limit(void) {
+    return quota_bytes("/proc/self");
+}
+
 const passel_layout *passel_machine_layout(const passel_machine *machine) {
     return &machine->layout;
 }

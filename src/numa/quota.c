@@ -1,7 +1,5 @@
 #include "numa/quota.h"
 
-#include "base/numbers.h"
-
 #include <limits.h>
 #include <math.h>
 #include <stdbool.h>
@@ -37,26 +35,37 @@ static double number_in(const char *folder, const char *name, int position) {
     return number;
 }
 
-static int group_quota(const char *folder, bool unified) {
+static double cpus_of(const char *folder, bool unified) {
     double time = number_in(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
     if (time <= 0)
-        return INT_MAX;
+        return INFINITY;
     double period =
         unified ? number_in(folder, "cpu.max", 1) : number_in(folder, "cpu.cfs_period_us", 0);
-    return period > 0 ? (int)fmin(ceil(time / period), INT_MAX) : INT_MAX;
+    return period > 0 ? ceil(time / period) : INFINITY;
 }
 
+static double bytes_of(const char *folder, bool unified) {
+    double bytes = number_in(folder, unified ? "memory.max" : "memory.limit_in_bytes", 0);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+typedef struct {
+    const char *controller;
+    double (*quota_of)(const char *folder, bool unified);
+} resource;
+
 /* A child group cannot escape its parent's quota, so walk up to the mount point. */
-static int hierarchy_quota(const mount *mounted, const char *group, bool unified) {
+static double hierarchy_quota(resource kind, const mount *mounted, const char *group,
+                              bool unified) {
     size_t hidden = strcmp(mounted->root, "/") == 0 ? 0 : strlen(mounted->root);
     if (strncmp(group, mounted->root, hidden) != 0 || (group[hidden] && group[hidden] != '/'))
-        return INT_MAX;
+        return INFINITY;
     char folder[PATH_MAX];
     if (snprintf(folder, sizeof folder, "%s%s", mounted->point, group + hidden) >= PATH_MAX)
-        return INT_MAX;
-    int quota = INT_MAX;
+        return INFINITY;
+    double quota = INFINITY;
     for (;;) {
-        quota = (int)min_of(quota, group_quota(folder, unified));
+        quota = fmin(quota, kind.quota_of(folder, unified));
         char *slash = strrchr(folder + strlen(mounted->point), '/');
         if (!slash)
             return quota;
@@ -64,9 +73,10 @@ static int hierarchy_quota(const mount *mounted, const char *group, bool unified
     }
 }
 
-static bool lists_cpu(const char *list) {
-    for (const char *at = list; (at = strstr(at, "cpu")); at++)
-        if ((at == list || at[-1] == ',') && (at[3] == '\0' || at[3] == ','))
+static bool lists(const char *list, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = list; (at = strstr(at, name)); at++)
+        if ((at == list || at[-1] == ',') && (at[length] == '\0' || at[length] == ','))
             return true;
     return false;
 }
@@ -106,39 +116,47 @@ static bool parse_mount(char *line, mount *mounted) {
     return true;
 }
 
-static int mounted_quota(const char *process, const char *group, bool unified) {
+static double mounted_quota(resource kind, const char *process, const char *group, bool unified) {
     FILE *mounts = open_in(process, "mountinfo");
     if (!mounts)
-        return INT_MAX;
-    int quota = INT_MAX;
+        return INFINITY;
+    double quota = INFINITY;
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, mounts) > 0) {
         mount mounted;
         if (parse_mount(line, &mounted) &&
             strcmp(mounted.type, unified ? "cgroup2" : "cgroup") == 0 &&
-            (unified || lists_cpu(mounted.options)))
-            quota = (int)min_of(quota, hierarchy_quota(&mounted, group, unified));
+            (unified || lists(mounted.options, kind.controller)))
+            quota = fmin(quota, hierarchy_quota(kind, &mounted, group, unified));
     }
     free(line);
     fclose(mounts);
     return quota;
 }
 
-int quota_cpus(const char *process) {
+static double tightest_quota(resource kind, const char *process) {
     FILE *groups = open_in(process, "cgroup");
     if (!groups)
-        return INT_MAX;
-    int quota = INT_MAX;
+        return INFINITY;
+    double quota = INFINITY;
     /* A line is "id:controllers:group", and v2 names no controllers. */
     for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) {
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":");
         const char *group = strsep(&rest, "\n");
-        if (group && (!*controllers || lists_cpu(controllers)))
-            quota = (int)min_of(quota, mounted_quota(process, group, !*controllers));
+        if (group && (!*controllers || lists(controllers, kind.controller)))
+            quota = fmin(quota, mounted_quota(kind, process, group, !*controllers));
     }
     fclose(groups);
     return quota;
+}
+
+int quota_cpus(const char *process) {
+    return (int)fmin(INT_MAX, tightest_quota((resource){"cpu", cpus_of}, process));
+}
+
+double quota_bytes(const char *process) {
+    return tightest_quota((resource){"memory", bytes_of}, process);
 }

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,31 @@ Test(output, the_old_file_stays_until_the_new_is_whole) {
     cr_assert(holds_text("file", "old") && count_files(".") == 1);
     cr_assert(!passel_write_file("file", "new", 3, &error));
     cr_assert(holds_text("file", "new") && count_files(".") == 1);
+}
+
+/* Where a killed writer leaves its file: under the first name, and without a lock. */
+static void find_first_name(char name[PATH_MAX]) {
+    int watcher = inotify_init();
+    cr_assert(inotify_add_watch(watcher, ".", IN_MOVED_FROM) >= 0);
+    cr_assert(!passel_write_file("file", "old", 3, &error));
+    _Alignas(struct inotify_event) char events[PATH_MAX];
+    cr_assert(read(watcher, events, sizeof events) > 0);
+    snprintf(name, PATH_MAX, "%s", ((struct inotify_event *)events)->name);
+    close(watcher);
+}
+
+Test(output, only_an_abandoned_temporary_is_removed) {
+    char name[PATH_MAX];
+    find_first_name(name);
+    put_text(name, "");
+    cr_assert(!passel_write_file("file", "1", 1, &error) && holds_text(name, ""));
+    put_text(name, "half");
+    int writer = open(name, O_WRONLY);
+    cr_assert_eq(flock(writer, LOCK_EX), 0);
+    cr_assert(!passel_write_file("file", "2", 1, &error) && holds_text(name, "half"));
+    close(writer);
+    cr_assert(!passel_write_file("file", "3", 1, &error));
+    cr_assert(holds_text("file", "3") && count_files(".") == 1);
 }
 
 Test(output, a_failed_write_leaves_nothing) {

@@ -67,6 +67,19 @@ Test(quota, the_tightest_ancestor_wins_and_siblings_do_not_count) {
     cr_assert_eq(quota_cpus("self"), 3);
 }
 
+Test(quota, memory_is_limited_by_the_tightest_group_of_either_version) {
+    mount_v2("0::/pod/job\n");
+    put("v2/pod/job/memory.max", "max\n");
+    cr_assert(quota_bytes("self") > 1e300);
+    put("v2/pod/memory.max", "8589934592\n");
+    cr_assert_eq(quota_bytes("self"), 8589934592.0);
+    put("self/cgroup", "3:cpu:/other\n4:memory:/job\n");
+    put("self/mountinfo", "30 22 0:26 / v1 rw - cgroup cgroup rw,memory\n");
+    put("v1/other/memory.limit_in_bytes", "1\n");
+    put("v1/job/memory.limit_in_bytes", "4096\n");
+    cr_assert_eq(quota_bytes("self"), 4096);
+}
+
 Test(quota, v1_is_found_among_other_controllers) {
     put("self/cgroup", "5:cpuset:/tight\n4:cpu,cpuacct:/batch/job\n0::/\n");
     put("self/mountinfo", "31 22 0:27 / set rw - cgroup cgroup rw,cpuset\n"

@@ -1,8 +1,12 @@
 #include "base/arena.h"
+#include "base/blas.h"
 #include "solvers/triangle.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 /* The matrix min(i, j) + 1 has a factor of ones. */
 static bool factors_to_ones(int order, int threads, double last_entry) {
@@ -35,5 +39,39 @@ Test(triangle, factors_on_any_number_of_workers_and_spares_the_upper_half) {
         for (int threads = 1; threads < 30; threads *= 3) {
             cr_assert(factors_to_ones(orders[k], threads, orders[k]));
             cr_assert(!factors_to_ones(orders[k], threads, orders[k] - 1.5));
+            cr_assert(!factors_to_ones(orders[k], threads, NAN));
         }
+}
+
+void *blas_memory_alloc(int position);
+void blas_memory_free(void *buffer);
+
+static _Atomic int most_callers;
+
+/* Holds a buffer as a call would, for long enough that all the callers overlap. */
+static void *call_blas(void *callers) {
+    blas_enter();
+    int now = atomic_fetch_add((_Atomic int *)callers, 1) + 1;
+    for (int most = most_callers; now > most;)
+        atomic_compare_exchange_weak(&most_callers, &most, now);
+    void *buffer = blas_memory_alloc(0);
+    usleep(50000);
+    blas_memory_free(buffer);
+    atomic_fetch_sub((_Atomic int *)callers, 1);
+    blas_leave();
+    return buffer;
+}
+
+Test(triangle, more_callers_than_openblas_has_buffers_take_turns) {
+    enum { CALLERS = 300 };
+    pthread_t threads[CALLERS];
+    _Atomic int callers = 0;
+    cr_assert(blas_reserve(CALLERS));
+    for (int k = 0; k < CALLERS; k++)
+        cr_assert_eq(pthread_create(&threads[k], NULL, call_blas, &callers), 0);
+    for (int k = 0; k < CALLERS; k++) {
+        void *buffer = NULL;
+        cr_assert(pthread_join(threads[k], &buffer) == 0 && buffer);
+    }
+    cr_assert(most_callers > 1 && most_callers < CALLERS);
 }
