@@ -28,7 +28,7 @@ static inline __attribute__((always_inline)) float quick_odds(float logit) {
 }
 
 static inline double rough_sigmoid(double logit) {
-    return 1 / (1 + (double)quick_odds((float)logit));
+    return fabs(logit) < 30 ? 1 / (1 + (double)quick_odds((float)logit)) : sigmoid(logit);
 }
 
 /* A loss at one margin. Its value is weight * (plain + log(1 + odds)). */
