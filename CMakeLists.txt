@@ -18,6 +18,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 # What is installed keeps the path of the OpenBLAS that it was linked to: see Dependencies.cmake.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the build's run path with an empty entry, which means the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 include(cmake/Dependencies.cmake)
 

@@ -10,11 +10,12 @@ find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 # would spin beside our threads. Name the OpenMP build's own folder.
 find_library(OPENBLAS_LIBRARY openblas PATH_SUFFIXES openblas-openmp REQUIRED)
 find_path(OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
-find_library(LAPACKE_LIBRARY lapacke REQUIRED)
+# The shared LAPACKE would load a second BLAS and LAPACK at every start, for a few thin wrappers.
+find_library(LAPACKE_WRAPPERS NAMES liblapacke.a lapacke REQUIRED)
 
 add_library(passel_dependencies INTERFACE)
 target_include_directories(passel_dependencies SYSTEM INTERFACE
   ${OPENBLAS_INCLUDE} ${RANDOM123_INCLUDE} ${FAST_FLOAT_INCLUDE})
 target_link_libraries(passel_dependencies INTERFACE
-  OpenMP::OpenMP_C ${OPENBLAS_LIBRARY} ${LAPACKE_LIBRARY} PkgConfig::SYSTEM PkgConfig::JANSSON
+  OpenMP::OpenMP_C ${LAPACKE_WRAPPERS} ${OPENBLAS_LIBRARY} PkgConfig::SYSTEM PkgConfig::JANSSON
   BZip2::BZip2 m)
