@@ -1,4 +1,5 @@
-/* Memory that grows without being copied or touched, and goes back to the system when released. */
+/* Memory that, once large, grows without being copied or touched, and goes back to the system when
+ * released. */
 #ifndef PASSEL_IO_BUFFER_H
 #define PASSEL_IO_BUFFER_H
 
