@@ -8,6 +8,7 @@
 
 /* Of a column-major matrix: their margins stay in the cache while the columns pass. */
 enum { BAND_ROWS = 512 };
+enum { GROUP_VECTORS = 4 };
 
 typedef struct {
     passel_matrix matrix;
@@ -21,25 +22,38 @@ static const double *vector_of(const scoring *job, int64_t vector) {
     return job->weights.weights + vector * job->weights.columns;
 }
 
-/* False at an index out of range, like the other sparse loop. */
-static bool add_sparse_rows(const scoring *job, span rows) {
+/* For `count` vectors from `first` on. Inlined with a constant count, it keeps their sums in
+ * registers. False at an index out of range, like the other sparse loop. */
+static inline __attribute__((always_inline)) bool add_sparse_group(const scoring *job, span rows,
+                                                                   int64_t first, int count) {
     const passel_array starts = job->matrix.outer, indices = job->matrix.inner;
     const passel_array values = job->matrix.values;
     const int64_t vectors = job->weights.vectors, columns = job->matrix.columns;
+    const double *weight = vector_of(job, first);
     for (int64_t i = rows.begin; i < rows.end; i++) {
-        const int64_t begin = array_index(starts, i), end = array_index(starts, i + 1);
-        for (int64_t vector = 0; vector < vectors; vector++) {
-            const double *weight = vector_of(job, vector);
-            double dot = 0;
-            for (int64_t k = begin; k < end; k++) {
-                const uint64_t column = array_index(indices, k);
-                if (column >= (uint64_t)columns)
-                    return false;
-                dot += weight[column] * array_value(values, k);
-            }
-            job->margins[i * vectors + vector] += dot;
+        double dot[GROUP_VECTORS] = {0};
+        for (int64_t k = array_index(starts, i), end = array_index(starts, i + 1); k < end; k++) {
+            const uint64_t column = array_index(indices, k);
+            if (column >= (uint64_t)columns)
+                return false;
+            for (int member = 0; member < count; member++)
+                dot[member] += weight[member * columns + column] * array_value(values, k);
         }
+        for (int member = 0; member < count; member++)
+            job->margins[i * vectors + first + member] += dot[member];
     }
+    return true;
+}
+
+/* A few vectors at a time, so that their weights stay in the cache while the rows pass. */
+static bool add_sparse_rows(const scoring *job, span rows) {
+    int64_t vector = 0;
+    for (; vector + GROUP_VECTORS <= job->weights.vectors; vector += GROUP_VECTORS)
+        if (!add_sparse_group(job, rows, vector, GROUP_VECTORS))
+            return false;
+    for (; vector < job->weights.vectors; vector++)
+        if (!add_sparse_group(job, rows, vector, 1))
+            return false;
     return true;
 }
 
