@@ -118,7 +118,16 @@ static int end_together(const passel_transport *transport, int status, const pas
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
+/* Open MPI spends a fifth of a second probing for network fabrics. Ranks that are all on one host
+ * need none, and its ob1 layer gives them shared memory. A choice of the user's stands. */
+static void skip_fabrics_on_one_host(void) {
+    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (all && here && !strcmp(all, here))
+        setenv("OMPI_MCA_pml", "ob1", 0);
+}
+
 int main(int argc, char **argv) {
+    skip_fabrics_on_one_host();
     int provided = 0;
     cli_start();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
