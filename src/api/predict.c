@@ -8,6 +8,7 @@
 #include "io/output.h"
 
 #include <stdalign.h>
+#include <string.h>
 
 /* A row's results grow with the classes, so many classes get short waves. */
 enum { MANY_CLASSES = 16, WAVE_BYTES_TIMES_CLASSES = 64 << 20, SHORTEST_WAVE_BYTES = 16 << 10 };
@@ -16,8 +17,9 @@ enum { MANY_CLASSES = 16, WAVE_BYTES_TIMES_CLASSES = 64 << 20, SHORTEST_WAVE_BYT
 typedef struct {
     alignas(64) buffer text;
     int64_t text_size;
-    buffer verdicts, ranks; /* of labelled rows */
-    buffer by_class;        /* the current row's margins, then its probabilities */
+    buffer verdicts; /* of labelled rows */
+    buffer ranks;    /* by row and vector: first the dot product, then if labelled the rank */
+    buffer by_class; /* the current row's margins, then its probabilities */
     int64_t unseen_nonzeros;
 } batch_results;
 
@@ -32,23 +34,35 @@ typedef struct {
     passel_scores *scores;
 } predictor;
 
-/* Turns indices into columns, and drops the features that the model lacks. Returns the new count.
- */
-static int64_t keep_known(const column_map *columns, batch_entry *entries, int64_t count) {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t column = column_map_find(columns, entries[i].index);
-        if (column != NO_COLUMN)
-            entries[kept++] = (batch_entry){column, entries[i].value};
+/* Turns indices into columns, and drops the features that the model lacks. Returns how many. */
+static int64_t keep_known(const column_map *columns, row_batch *batch) {
+    batch_row *rows = batch->rows.data;
+    batch_entry *entries = batch->entries.data;
+    int64_t next = 0, kept = 0;
+    for (int64_t row = 0; row < batch->row_count; row++) {
+        for (; next < rows[row].end; next++) {
+            uint32_t column = column_map_find(columns, entries[next].index);
+            if (column != NO_COLUMN)
+                entries[kept++] = (batch_entry){column, entries[next].value};
+        }
+        rows[row].end = (uint32_t)kept;
     }
-    return kept;
+    return next - kept;
 }
 
-static double entries_dot(const batch_entry *entries, int64_t count, const double *weights) {
-    double dot = 0;
-    for (int64_t i = 0; i < count; i++)
-        dot += weights[entries[i].index] * entries[i].value;
-    return dot;
+/* One vector at a time, so that its weights stay in the cache while the rows pass. */
+static void find_dots(const passel_model *model, const row_batch *batch, double *dots) {
+    const batch_row *rows = batch->rows.data;
+    const batch_entry *entries = batch->entries.data;
+    for (int64_t vector = 0; vector < model->vector_count; vector++) {
+        const double *weights = model_vector(model, vector);
+        for (int64_t row = 0, k = 0; row < batch->row_count; row++) {
+            double dot = 0;
+            for (; k < rows[row].end; k++)
+                dot += weights[entries[k].index] * entries[k].value;
+            dots[row * model->vector_count + vector] = dot;
+        }
+    }
 }
 
 static bool append_line(batch_results *results, double label, const double *numbers,
@@ -66,22 +80,16 @@ static bool append_line(batch_results *results, double label, const double *numb
     return true;
 }
 
-static bool predict_row(const predictor *job, row_batch *batch, int64_t row,
+static bool predict_row(const predictor *job, const row_batch *batch, int64_t row,
                         batch_results *results) {
     const passel_model *model = job->model;
     const batch_row *rows = batch->rows.data;
-    const int64_t first = row ? rows[row - 1].end : 0;
-    batch_entry *entries = (batch_entry *)batch->entries.data + first;
-    int64_t count = keep_known(&job->columns, entries, rows[row].end - first);
-    results->unseen_nonzeros += rows[row].end - first - count;
-    double *room = results->by_class.data;
-    for (int64_t vector = 0; vector < model->vector_count; vector++)
-        room[vector] = entries_dot(entries, count, model_vector(model, vector));
+    double *own = (double *)results->ranks.data + row * model->vector_count;
+    double *room = memcpy(results->by_class.data, own, model->vector_count * sizeof *own);
     prediction said = predict_from_dots(model, room, job->probabilities);
     if (batch->first_labelled_line)
         ((verdict *)results->verdicts.data)[row] =
-            predict_judge(model, &said, rows[row].label,
-                          (double *)results->ranks.data + row * model->vector_count);
+            predict_judge(model, &said, rows[row].label, own);
     return !job->file || append_line(results, said.label, said.probabilities,
                                      job->probabilities ? model->class_count : 0);
 }
@@ -90,10 +98,14 @@ static bool predict_batch(void *context, int slot, row_batch *batch) {
     const predictor *job = context;
     batch_results *results = &job->results[slot];
     int64_t labelled = batch->first_labelled_line ? batch->row_count : 0;
-    results->text_size = results->unseen_nonzeros = 0;
+    int64_t dots = job->model->vector_count * batch->row_count;
+    results->text_size = 0;
+    results->unseen_nonzeros = keep_known(&job->columns, batch);
     bool done = BUFFER_RESERVE(&results->by_class, double, predict_room(job->model)) &&
                 BUFFER_RESERVE(&results->verdicts, verdict, labelled) &&
-                BUFFER_RESERVE(&results->ranks, double, job->model->vector_count *labelled);
+                BUFFER_RESERVE(&results->ranks, double, dots);
+    if (done)
+        find_dots(job->model, batch, results->ranks.data);
     for (int64_t row = 0; done && row < batch->row_count; row++)
         done = predict_row(job, batch, row, results);
     return done;
