@@ -47,7 +47,7 @@ static bool resize(buffer *memory, int64_t bytes) {
     /* What has been mapped stays so. */
     if (is_mapped(memory->capacity))
         bytes = max_of(bytes, SMALL_STEP);
-    const int64_t large_step = memory->huge_pages && bytes > SMALL_STEP ? HUGE_PAGE : SMALL_STEP;
+    const int64_t large_step = memory->huge_pages && bytes > HUGE_PAGE / 2 ? HUGE_PAGE : SMALL_STEP;
     const int64_t step = bytes < SMALL_STEP ? PAGE : large_step;
     const int64_t capacity = (bytes + BUFFER_SLACK + step - 1) / step * step;
     void *data = (is_mapped(capacity) ? resize_mapping : resize_on_heap)(memory, capacity);
