@@ -33,7 +33,8 @@ Ways = dict[str, tuple[float, float]]  # seconds and error, by the way that Pass
 MIN_CAP_SECONDS = 0.1
 MAX_FIT_SECONDS = 20  # of Passel's own
 # These seldom lead, and would double the time. Weights and the elastic net need some of them.
-OUTSIDERS = r"vw.*|sklearn (saga?|liblinear.*|cv lbfgs)|snapml dual n_jobs=1"
+SELDOM = r"vw.*|sklearn (saga?|liblinear.*|cv lbfgs)|snapml dual n_jobs=1"
+OUTSIDERS = {"small": SELDOM, "large": SELDOM + r"|sklearn (lbfgs|(cv )?newton-cg)"}
 
 
 @dataclass(frozen=True)
@@ -136,13 +137,11 @@ class Fitting:
     def cap(self, seconds: float) -> float:
         return float(min(max(self.args.cap * seconds, MIN_CAP_SECONDS), self.args.max_seconds))
 
-    def likely_peers(self) -> list[Peer]:
-        peers = peers_for(self.problem)
-        task = self.problem.task
-        needed = task.weighted or 0 < task.l1_ratio < 1
-        if self.args.all_peers or needed:
+    def likely_peers(self, row: Row) -> list[Peer]:
+        peers, task = peers_for(self.problem), row.task
+        if self.args.all_peers or task.weighted or 0 < task.l1_ratio < 1:
             return peers
-        return [peer for peer in peers if not re.fullmatch(OUTSIDERS, peer.name)]
+        return [peer for peer in peers if not re.fullmatch(OUTSIDERS[row.size], peer.name)]
 
 
 def as_commanded(row: Row, problem: Problem, passel_path: Path) -> tuple[Problem, list[str]]:
@@ -182,9 +181,9 @@ class Rivals:
     command_cap: float
 
 
-def race_rivals(fitting: Fitting, ways: Ways, read: float) -> Rivals:
+def race_rivals(fitting: Fitting, row: Row, ways: Ways, read: float) -> Rivals:
     fit_cap = fitting.cap(max(seconds for way, (seconds, _) in ways.items() if way != "Command"))
-    fits = fitting.race(fitting.likely_peers(), fit_cap)
+    fits = fitting.race(fitting.likely_peers(row), fit_cap)
     scripts = after_reading(fits, read)
     if fitting.problem.task.folds:  # LIBLINEAR's command takes no values of C
         return Rivals(fits, fit_cap, scripts, read + fit_cap)
@@ -208,7 +207,7 @@ def measure(
     commanded, options = as_commanded(row, problem, args.passel)
     ways = ways_of_passel(replace(fitting, problem=commanded), row, options)
     if (key := command_line(problem)) not in raced:
-        raced[key] = race_rivals(fitting, ways, read_seconds)
+        raced[key] = race_rivals(fitting, row, ways, read_seconds)
     rivals = raced[key]
     contests = {way: Contest(*ways[way], rivals.fits, rivals.fit_cap) for way in ways}
     contests["Command"] = Contest(*ways["Command"], rivals.commands, rivals.command_cap)

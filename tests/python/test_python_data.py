@@ -110,6 +110,12 @@ def test_python_makes_no_copy_of_the_matrix(counts, form):
     assert peak < 2 * np.count_nonzero(counts[0])
 
 
+def test_sparse_rows_are_scored_for_each_of_many_classes():
+    X = sparse.random(60, 9, 0.4, "csr", random_state=0)
+    model = LogisticRegression(tol=0.01).fit(X, np.arange(60) % 10)
+    assert model.decision_function(X) == pytest.approx(X @ model.coef_.T + model.intercept_)
+
+
 def test_a_large_prediction_runs_on_the_workers_with_the_same_result(counts):
     model = LogisticRegression(tol=0.5).fit(*counts)
     many = np.tile(counts[0], (4, 1))
