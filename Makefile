@@ -19,6 +19,7 @@
 #   make sanitize   the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make race       the race test under ThreadSanitizer
 #   make fuzz       libFuzzer on each parser; FUZZ_SECONDS=for each, FUZZ_TARGETS='some of them'
+#   make faults     fail each allocation, read and write of every command in turn; FAULTS=options
 #   make clean
 
 SHARED ?= $(wildcard ../shared)
@@ -56,7 +57,7 @@ C_FILES = $(shell find include src python examples tests bench \
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: build demo test bench scaling numa-check lint style tidy sanitize race fuzz clean \
-    python install wheel deb bench-python bench-hosts bench-sweep package-check arm-check \
+    python install wheel deb bench-python bench-hosts bench-sweep package-check arm-check faults \
     peers python-packages build-packages test-packages bench-packages check-packages
 
 # Installing a second MPI can change what mpiexec means, so the MPI is looked for afresh.
@@ -158,6 +159,10 @@ fuzz: check-packages
 	    -DPASSEL_SANITIZE=address,undefined,fuzzer-no-link
 	cmake --build build/fuzz --parallel $(JOBS) --target fuzzer fuzz_replay
 	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+faults: test-packages .venv/installed build
+	cmake --build build --parallel $(JOBS)
+	.venv/bin/python tests/faults/campaign.py $(FAULTS)
 
 clean:
 	rm -rf build dist .venv .venv-bench
