@@ -1,7 +1,9 @@
 # passel-mpi, where there is an MPI. -DMPI_C_COMPILER=mpicc.mpich picks one of several.
 function(add_mpi_program target source mpi)
-  add_executable(${target} ${source} ${PROJECT_SOURCE_DIR}/src/mpi/transport.c
-                 ${PROJECT_SOURCE_DIR}/src/mpi/parting.c)
+  add_executable(${target} ${source})
+  foreach(name launcher parting transport)
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/mpi/${name}.c)
+  endforeach()
   target_link_libraries(${target} PRIVATE passel_cli ${mpi})
 endfunction()
 

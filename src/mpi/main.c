@@ -1,13 +1,12 @@
 /* passel-mpi: `passel train` on every rank, with one voice and one exit status. */
 #include "cli/train_options.h"
+#include "mpi/launcher.h"
 #include "mpi/transport.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { GO_ON = -1 };
 
@@ -20,7 +19,7 @@ static const char HELP[] =
     "Train one model on rows that are divided among MPI ranks.\n\n"
     "'passel-mpi train --help' lists the options, which are those of 'passel train'.\n\n"
     "Example:\n"
-    "  mpiexec -n 4 --bind-to none passel-mpi train train.svm -o spam.model\n";
+    "  mpiexec -n 4 passel-mpi train train.svm -o spam.model\n";
 
 static train_request parse(int argc, char **argv) {
     const char *word = argc > 1 ? argv[1] : "";
@@ -82,23 +81,6 @@ static void refuse_foreign_launcher(const passel_transport *transport) {
     }
 }
 
-/* Unasked, Open MPI binds each rank to one core or one socket. Its launcher is the parent. */
-static void warn_of_idle_cores(const passel_transport *transport) {
-    cpu_set_t own, launcher;
-    if (!getenv("OMPI_MCA_orte_bound_at_launch") || getenv("OMPI_MCA_hwloc_base_binding_policy") ||
-        sched_getaffinity(0, sizeof own, &own) != 0 ||
-        sched_getaffinity(getppid(), sizeof launcher, &launcher) != 0)
-        return;
-    int cpus = 0;
-    for (int rank = 0; rank < transport->rank_count; rank++)
-        cpus += transport->hosts[rank] == 0 ? CPU_COUNT(&own) : 0;
-    if (cpus < CPU_COUNT(&launcher))
-        fprintf(stderr,
-                "passel: mpiexec has bound this host's ranks to %d of its %d CPUs; give it "
-                "--bind-to none to use them all\n",
-                cpus, CPU_COUNT(&launcher));
-}
-
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait
 /* The ranks meet on MPI_COMM_WORLD, which no exchange uses. The lowest that failed reports. */
 static int end_together(const passel_transport *transport, int status, const passel_error *error) {
@@ -118,16 +100,8 @@ static int end_together(const passel_transport *transport, int status, const pas
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-/* Open MPI spends a fifth of a second probing for network fabrics. Ranks that are all on one host
- * need none, and its ob1 layer gives them shared memory. A choice of the user's stands. */
-static void skip_fabrics_on_one_host(void) {
-    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    if (all && here && !strcmp(all, here))
-        setenv("OMPI_MCA_pml", "ob1", 0);
-}
-
 int main(int argc, char **argv) {
-    skip_fabrics_on_one_host();
+    launcher_undo_defaults();
     int provided = 0;
     cli_start();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
@@ -140,8 +114,6 @@ int main(int argc, char **argv) {
     if (status == GO_ON) {
         passel_error error = {0};
         request.transport = &transport;
-        if (transport.rank == 0 && !request.threads)
-            warn_of_idle_cores(&transport);
         status = cli_finish(train_run(&request, &error));
         status = end_together(&transport, status, &error);
     }

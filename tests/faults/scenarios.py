@@ -74,7 +74,8 @@ COMMANDS = {
     "simulate": "simulate --nodes 8 --degree 3 --iterations 20 --json",
     "simulate-data": "simulate --nodes 4 --graph ring --degree 2 --iterations 20 --epochs 2 "
     "--data ../in/two.svm --json",
-    "compare": "compare ../in/two.svm -o . --methods auto --threads 1 --repeats 1 --no-plots --json",
+    "compare": "compare ../in/two.svm -o . --methods auto --threads 1 --repeats 1 "
+    "--no-plots --json",
 }
 # For passel-mpi on two ranks.
 RANKS = {

@@ -306,3 +306,14 @@ def test_a_killed_rank_ends_the_job_and_spares_the_old_model(mpi, text, model):
 def test_the_plain_command_links_no_mpi(passel_binary):
     assert "libmpi" not in finish(["ldd", passel_binary]).stdout
     assert "libmpi" in finish(["ldd", MPIS[0] / "passel-mpi"]).stdout
+
+
+@pytest.mark.parametrize("mpi", [folder for folder in MPIS if folder.name == "openmpi"])
+def test_only_a_binding_that_the_user_asks_for_leaves_cores_idle(mpi, model, passel):
+    arguments = ("train", INPUTS / "same-zstd.svm.zst", "-o", model, "--json")
+    launcher, *rest = command(mpi, 1, *arguments)
+    threads = [
+        json.loads(finish([launcher, *binding, *rest]).stdout)["threads"]
+        for binding in ([], ["--bind-to", "core"])
+    ]
+    assert threads == [json.loads(passel(*arguments).stdout)["threads"], 1]
