@@ -1,4 +1,5 @@
 /* Applies a model to a file as it streams by. */
+#include "api/predict_converted.h"
 #include "api/predict_scores.h"
 #include "base/error.h"
 #include "base/numbers.h"
@@ -25,7 +26,9 @@ typedef struct {
 
 typedef struct {
     const passel_model *model;
+    const team *workers;
     column_map columns;
+    matched_file matched;
     output *file; /* NULL to write nothing */
     bool probabilities;
     batch_results *results; /* by slot */
@@ -100,12 +103,16 @@ static bool predict_batch(void *context, int slot, row_batch *batch) {
     int64_t labelled = batch->first_labelled_line ? batch->row_count : 0;
     int64_t dots = job->model->vector_count * batch->row_count;
     results->text_size = 0;
-    results->unseen_nonzeros = keep_known(&job->columns, batch);
     bool done = BUFFER_RESERVE(&results->by_class, double, predict_room(job->model)) &&
                 BUFFER_RESERVE(&results->verdicts, verdict, labelled) &&
                 BUFFER_RESERVE(&results->ranks, double, dots);
-    if (done)
+    if (done && job->matched.file) {
+        results->unseen_nonzeros =
+            converted_dots(&job->matched, batch, batch->entries.data, results->ranks.data);
+    } else if (done) {
+        results->unseen_nonzeros = keep_known(&job->columns, batch);
         find_dots(job->model, batch, results->ranks.data);
+    }
     for (int64_t row = 0; done && row < batch->row_count; row++)
         done = predict_row(job, batch, row, results);
     return done;
@@ -136,10 +143,16 @@ static passel_status accept_batch(void *context, int slot, const row_batch *batc
     return output_status(job->file, error);
 }
 
-static void begin_file(void *context, const char *name) {
-    passel_scores *scores = ((predictor *)context)->scores;
+static bool begin_file(void *context, const char *name, const converted_rows *file) {
+    predictor *job = context;
+    passel_scores *scores = job->scores;
     if (!scores->unknown_label_rows)
         snprintf(scores->first_unknown_file, sizeof scores->first_unknown_file, "%s", name);
+    arena_release(&job->matched.memory);
+    job->matched = (matched_file){0};
+    if (file)
+        converted_match(&job->matched, job->workers, file, job->model, &job->columns);
+    return job->matched.file;
 }
 
 static passel_status predict_stream(const team *workers, predictor *job, const passel_files *files,
@@ -153,6 +166,7 @@ static passel_status predict_stream(const team *workers, predictor *job, const p
     if (job->model->class_count > MANY_CLASSES)
         consumer.wave_bytes =
             max_of(WAVE_BYTES_TIMES_CLASSES / job->model->class_count, SHORTEST_WAVE_BYTES);
+    job->workers = workers;
     arena memory = {0};
     job->results = ARENA_ARRAY(&memory, batch_results, SCAN_MAX_SLOTS);
     bool ready = job->results && tally_start(&job->totals, workers, job->model, AUC_PLAIN) &&
@@ -169,6 +183,7 @@ static passel_status predict_stream(const team *workers, predictor *job, const p
         buffer_release(&job->results[slot].by_class);
     }
     tally_release(&job->totals);
+    arena_release(&job->matched.memory);
     arena_release(&job->columns.memory);
     arena_release(&memory);
     return status;

@@ -21,6 +21,7 @@ enum { CAUSE_BYTES = 320 };
 typedef struct {
     buffer rows, entries;
     int64_t row_count, entry_count;
+    int64_t first_row;  /* in a converted file */
     int64_t line_count; /* up to and without the line that failed */
     /* The first line that has a row of each kind, or 0. */
     int64_t first_labelled_line, first_unlabelled_line;

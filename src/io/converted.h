@@ -31,6 +31,6 @@ passel_status converted_open(const team *workers, source *input, span share, int
 /* About the bytes of the shortest text that has the own rows. */
 int64_t converted_length(const converted_rows *file);
 /* As parse_chunk does, for the rows that start in a range of that length. Each counts as a line. */
-void converted_unpack(const converted_rows *file, span range, row_batch *batch);
+void converted_unpack(const converted_rows *file, span range, bool with_entries, row_batch *batch);
 
 #endif

@@ -50,7 +50,7 @@ static void unpack_values(const converted_rows *file, span own, double *exact, r
     batch->has_extreme_values = has_extreme_values;
 }
 
-void converted_unpack(const converted_rows *file, span range, row_batch *batch) {
+void converted_unpack(const converted_rows *file, span range, bool with_entries, row_batch *batch) {
     const span own = {row_at_length(file, range.begin), row_at_length(file, range.end)};
     const int64_t *start = file->rows.start, count = span_size(own);
     const int64_t first = start[own.begin], entries = start[own.end] - first;
@@ -65,6 +65,7 @@ void converted_unpack(const converted_rows *file, span range, row_batch *batch) 
         return;
     }
     batch->row_count = batch->line_count = count;
+    batch->first_row = own.begin;
     batch->entry_count = entries;
     batch->first_labelled_line = file->label != NULL;
     batch->first_unlabelled_line = file->label == NULL;
@@ -72,7 +73,8 @@ void converted_unpack(const converted_rows *file, span range, row_batch *batch) 
     for (int64_t i = 0; i < count; i++)
         rows[i] = (batch_row){file->label ? file->label[own.begin + i] : 0,
                               (uint32_t)(start[own.begin + i + 1] - first), (uint32_t)i + 1};
-    unpack_indices(file, first, batch);
-    if (file->rows.value)
+    if (with_entries)
+        unpack_indices(file, first, batch);
+    if (with_entries && file->rows.value)
         unpack_values(file, own, (double *)((batch_entry *)batch->entries.data + entries), batch);
 }

@@ -29,6 +29,7 @@ typedef struct {
     const row_consumer *consumer;
     source *input;
     converted_rows *converted; /* NULL for text */
+    bool in_place;             /* its entries need no unpacking */
     bool ranged;               /* any worker can read any part */
     scan_slot *slots;
     int slot_count, active_workers;
@@ -82,7 +83,8 @@ static void serve_slot(scanner *scan, int slot, buffer *text) {
     if (batch->entry_count > MOST_KEPT_ENTRIES)
         buffer_release(&batch->entries);
     if (scan->converted)
-        converted_unpack(scan->converted, span_part(scan->range, slot, scan->slot_count), batch);
+        converted_unpack(scan->converted, span_part(scan->range, slot, scan->slot_count),
+                         !scan->in_place, batch);
     else
         parse_chunk(chunk_of(scan, slot, text), batch);
     if (consumer->digest && batch->row_count && !consumer->digest(consumer->context, slot, batch))
@@ -199,6 +201,9 @@ static int64_t lines_before_share(scanner *scan) {
 }
 
 static passel_status scan_batches(scanner *scan, passel_error *error) {
+    const row_consumer *consumer = scan->consumer;
+    scan->in_place = consumer->begin_file &&
+                     consumer->begin_file(consumer->context, scan->input->name, scan->converted);
     scan->active_workers = (int)min_of(scan->workers->worker_count, SCAN_MAX_SLOTS);
     scan->slot_count =
         (int)min_of(scan->active_workers * SLOTS_PER_WORKER + SPARE_SLOTS, SCAN_MAX_SLOTS);
@@ -242,8 +247,6 @@ static passel_status scan_converted(void *context, passel_error *error) {
 passel_status scan_source(const team *workers, source *input, span share,
                           const row_consumer *consumer, scan_totals *totals, passel_error *error) {
     scanner scan = {.workers = workers, .input = input, .consumer = consumer, .totals = totals};
-    if (consumer->begin_file)
-        consumer->begin_file(consumer->context, input->name);
     if (!converted_is_next(input)) {
         /* Reading by ranges would not meet this failure again. */
         if (input->seekable && input->failure)

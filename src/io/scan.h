@@ -19,7 +19,9 @@ typedef struct {
     interrupt *watch;
     /* Takes a converted file as it lies, and its image, in place of batches. */
     passel_status (*adopt)(void *context, converted_rows *file, passel_error *error);
-    void (*begin_file)(void *context, const char *name);
+    /* `file` is NULL for text. True if the consumer reads its entries where they lie: those of the
+     * batches are then mere room. */
+    bool (*begin_file)(void *context, const char *name, const converted_rows *file);
     /* On any worker. It may change the entries. False without memory. */
     bool (*digest)(void *context, int slot, row_batch *batch);
     /* On the caller's thread, in file order, while the workers rest. */

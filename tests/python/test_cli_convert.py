@@ -96,6 +96,15 @@ def test_a_copy_may_come_from_a_pipe_or_the_middle_of_stdin(output, folder, tmp_
         assert output("train", "-", *TRAIN, stdin=stream) == model
 
 
+def test_a_copy_with_far_more_features_than_the_model_predicts_alike(output, folder, tmp_path):
+    """Those of the first rows are matched to the model in advance, and the second are too many."""
+    for count in (50, 1_400_000):
+        rows = ("1 1:0.1 " + ":1 ".join(map(str, range(3, count))) + ":2\n2 2:1.7e9\n").encode()
+        output("convert", "-", "-o", tmp_path / "copy", stdin=rows)
+        predict = ("predict", folder / "model", "--json")
+        assert output(*predict, tmp_path / "copy") == output(*predict, "-", stdin=rows)
+
+
 def test_rows_without_labels_convert_for_predict_alone(passel, output, folder, tmp_path):
     rows, copy = b"1:2 2:1700000000.5\n3:1\n", tmp_path / "bare"
     output("convert", "-", "-o", copy, stdin=rows)
