@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,14 @@ EXPORTED int open(const char *path, int flags, ...) {
         return -1;
     }
     return is_refused(CALLER, __func__, EMFILE) ? -1 : REAL(open)(path, flags, mode);
+}
+
+/* A control group's limit on memory is FAULT_LIMIT, or none. */
+EXPORTED FILE *fopen(const char *path, const char *mode) {
+    char *limit = getenv("FAULT_LIMIT");
+    if (!strstr(path, "/memory.max") && !strstr(path, "/memory.limit_in_bytes"))
+        return REAL(fopen)(path, mode);
+    return limit ? fmemopen(limit, strlen(limit), mode) : NULL;
 }
 
 /* A descriptor is gone even when closing it fails. */

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import subprocess
 import tempfile
@@ -62,6 +63,20 @@ def test_one_rank_without_memory_ends_them_all(scenario, passel_binary):
     for program in passel_binary.parent.glob("tests/mpi/mpich/passel-mpi"):
         trials = list(Campaign(repeats=1).memory(scenario("ranks", program.parent, 1)))
         check(trials[:: len(trials) // 3], least=3)
+
+
+def test_a_control_groups_limit_is_foretold(passel_binary):
+    if " cgroup" not in Path("/proc/self/mountinfo").read_text():
+        pytest.skip("no control groups are mounted")
+    preload = str(passel_binary.parent / "tests" / "faults" / "libinject.so")
+    environment = os.environ | {"LD_PRELOAD": preload, "FAULT_LIMIT": "20000000"}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([passel_binary, "inspect", "-"], env=environment, **pipes) as child:
+        child.stdin.write(b"1 1:2 2:3 3:4 4:5\n-1 1:2\n" * 1_000_000)
+        warned = select.select([child.stderr], [], [], 60)[0]
+        child.kill()
+        assert warned
+        assert b"17 of the 20 MB" in child.stderr.readline()
 
 
 def test_a_cut_design_is_refused(passel, root):
