@@ -444,7 +444,12 @@ typedef struct {
     bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;
     void (*on_progress)(const passel_progress *progress, void *context);
-    /* Asked between epochs, on the calling thread. True ends the run as a limit does. */
+    /* NULL, or a file that the state is saved to as training goes, and whenever the run ends. A
+     * call with the same data and options resumes from it: see docs/long-jobs.md. `max_epochs` then
+     * counts the earlier runs' too. A failed save fails the call. */
+    const char *checkpoint;
+    /* Asked on the calling thread, after each epoch and every 10 ms within one. True ends the run
+     * as a limit does. */
     bool (*should_stop)(void *context);
     void *progress_context; /* for both of those */
 } passel_options;
@@ -462,6 +467,14 @@ typedef struct {
     double mean_component, mean_largest_component; /* in rows; the second is over the batches */
     int64_t largest_component;
 } passel_batches;
+
+/* All 0 without a checkpoint. */
+typedef struct {
+    bool resumed;
+    double earlier_passes; /* that earlier runs had made when they saved */
+    int64_t saves;
+    double save_seconds;
+} passel_checkpoint_report;
 
 typedef struct {
     passel_outcome outcome;
@@ -482,6 +495,7 @@ typedef struct {
      * of the serial steps between them. */
     int64_t barriers;
     double critical_seconds;
+    passel_checkpoint_report checkpoint;
 } passel_report;
 
 passel_options passel_default_options(void);
@@ -522,6 +536,9 @@ typedef struct {
     /* On the calling thread. A failure, with `error` filled, ends the search. */
     passel_status (*on_fit)(const passel_cv_fit *fit, void *context, passel_error *error);
     void *context;
+    /* The checkpoint then holds every fit's model, and a search that resumes first gives the
+     * earlier ones to `on_fit` again. Their reports have the outcome, objective, gap and epochs. */
+    bool replay;
 } passel_cv_options;
 
 /* All the folds at one C. */
@@ -546,6 +563,7 @@ typedef struct {
     /* Over every fit and the refit. The seconds leave out `on_fit`. */
     passel_outcome outcome;
     double worst_gap, passes, seconds;
+    passel_checkpoint_report checkpoint;
 } passel_validation;
 
 /* Reads one number a line, for `fold_of_row`. Release `folds` with free. */

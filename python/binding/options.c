@@ -5,6 +5,10 @@ static int to_text(PyObject *argument, void *result) {
     return PyArg_Parse(argument, "z", result);
 }
 
+static int to_path(PyObject *argument, void *result) {
+    return PyArg_Parse(argument, "y", result);
+}
+
 static int to_real(PyObject *argument, void *result) {
     return PyArg_Parse(argument, "d", result);
 }
@@ -82,6 +86,7 @@ static const struct {
     FIELD(staleness, to_int),
     FIELD(shard_by_label, to_flag),
     FIELD(prove_every_epoch, to_flag),
+    FIELD(checkpoint, to_path),
     {0},
 };
 

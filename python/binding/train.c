@@ -35,7 +35,7 @@ static void listener_attach(listener *python, passel_options *options) {
 
 static PyObject *report_to_dict(const passel_report *report) {
     // clang-format off
-    return Py_BuildValue("{sd sd sO sl sd sd si si sz sz sz sz sz sl}",
+    return Py_BuildValue("{sd sd sO sl sd sd si si sz sz sz sz sz sl sO}",
                          "objective", report->objective,
                          "gap", report->gap,
                          "converged", report->outcome == PASSEL_CONVERGED ? Py_True : Py_False,
@@ -49,7 +49,8 @@ static PyObject *report_to_dict(const passel_report *report) {
                          "schedule", report->schedule,
                          "exchange", report->exchange,
                          "kernels", report->kernels,
-                         "exchanged_bytes", report->traffic.exchanged_bytes);
+                         "exchanged_bytes", report->traffic.exchanged_bytes,
+                         "resumed", report->checkpoint.resumed ? Py_True : Py_False);
     // clang-format on
 }
 
@@ -107,7 +108,8 @@ BINDING(cross_validate) {
                               .c_count = (int)cs.count,
                               .metric = "accuracy",
                               .on_fit = on_fit,
-                              .context = &python};
+                              .context = &python,
+                              .replay = true};
     passel_error error;
     passel_validation *validation = NULL;
     passel_status status = WITHOUT_GIL(

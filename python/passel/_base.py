@@ -27,6 +27,7 @@ LEAST_PARALLEL_PREDICTION = 1_500_000
 # The fields of passel_options that follow from an estimator's parameters and data.
 OWN_FIELDS = {"loss", "c", "l1_ratio", "row_weights", "class_weights", "balanced", "initial"}
 OWN_FIELDS |= {"intercept", "tolerance", "max_epochs", "seed", "deterministic", "prove_every_epoch"}
+OWN_FIELDS |= {"checkpoint"}
 
 
 class Fit(NamedTuple):
@@ -86,6 +87,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
     verbose: int = 0
     deterministic: bool = False
     trace: bool = False
+    checkpoint: Path | None = None
     options: Fields | None = None
 
     def _machine(self, matrix: Matrix) -> "_core.Machine":
@@ -108,6 +110,8 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         if (design := further.get("design")) is not None:
             design = design if isinstance(design, Design) else load_design(design)
             further["design"] = design._handle
+        if self.checkpoint is not None:
+            further["checkpoint"] = encoded(self.checkpoint)
         return {
             "intercept": self.fit_intercept,
             "tolerance": self.tol,

@@ -1,15 +1,14 @@
 /* Searches C by cross-validation. A fold trains on all the rows, with weight 0 on those that it
  * holds out, and starts from its own fits at the values of C before. */
 #include "api/predict_data.h"
+#include "api/train.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "engine/classes.h"
 #include "engine/row_weights.h"
-#include "validation/folds.h"
-#include "validation/metrics.h"
 #include "validation/path.h"
-#include "validation/track.h"
+#include "validation/search_parts.h"
 
 #include <stdlib.h>
 
@@ -17,29 +16,6 @@
 static const double SEARCH_SHARE = 0.8;
 /* More folds keep no duals, which take 8 bytes a row each. */
 enum { MOST_TRAILS = 20 };
-
-typedef struct {
-    passel_validation shown; /* first, for passel_validation_free */
-    passel_cv_step *steps;
-    double *scores;
-    arena memory;
-} validation_result;
-
-typedef struct {
-    const passel_machine *machine;
-    const passel_options *options;
-    const passel_cv_options *plan;
-    const metric *measure;
-    population all;
-    fold_set folds;
-    double first_c;
-    double *training_weights; /* the rows' own, while no fold is being trained */
-    fold_track *tracks;       /* by fold */
-    passel_model *best_start; /* of a fold, at the best C */
-    double start_time, deadline;
-    validation_result *result;
-    arena memory;
-} search;
 
 static double c_at(const passel_cv_options *plan, double first_c, int step) {
     return plan->c_values ? plan->c_values[step] : ldexp(first_c, step);
@@ -53,22 +29,28 @@ static passel_status check_path(const passel_machine *machine, passel_options op
     const bool chosen = plan->c_values || plan->first_c != 0;
     for (int k = 0; chosen && k < max_of(plan->c_count, 1); k++) {
         options.c = c_at(plan, plan->first_c, k);
-        if (passel_check_options(machine, &options, error))
+        if (train_check(machine, &options, error))
             return error->status;
     }
     return PASSEL_OK;
 }
 
-passel_status passel_cv_check_options(const passel_machine *machine, const passel_options *options,
-                                      const passel_cv_options *plan, passel_error *error) {
+static passel_status check_search(const passel_machine *machine, const passel_options *options,
+                                  const passel_cv_options *plan, passel_error *error) {
     const metric *measure = NULL;
-    if (passel_check_options(machine, options, error) ||
+    if (train_check(machine, options, error) ||
         metric_find(plan->metric, options->loss, &measure, error))
         return error->status;
     if (plan->folds != 0 && (plan->folds < 2 || plan->folds > PASSEL_MAX_FOLDS))
         return FAIL(error, PASSEL_BAD_USAGE, "cross-validation takes 2 to %d folds, not %d",
                     PASSEL_MAX_FOLDS, plan->folds);
     return check_path(machine, *options, plan, error);
+}
+
+passel_status passel_cv_check_options(const passel_machine *machine, const passel_options *options,
+                                      const passel_cv_options *plan, passel_error *error) {
+    return check_search(machine, options, plan, error) ? error->status
+                                                       : checkpoint_check(options, plan, error);
 }
 
 static passel_status survey_rows(const team *workers, search *job, passel_error *error) {
@@ -92,7 +74,8 @@ static double own_weight(const search *job, int64_t row) {
 
 static passel_status make_room(search *job, passel_error *error) {
     const int64_t rows = job->all.data->rows.count;
-    const int64_t steps = job->plan->c_count ? job->plan->c_count : PATH_MOST_STEPS;
+    const int64_t steps = job->most_steps =
+        job->plan->c_count ? job->plan->c_count : PATH_MOST_STEPS;
     validation_result *result = job->result;
     job->training_weights = ARENA_ARRAY(&job->memory, double, rows);
     job->tracks = ARENA_ARRAY(&job->memory, fold_track, job->folds.count);
@@ -115,7 +98,7 @@ static passel_status make_room(search *job, passel_error *error) {
 static passel_status prepare(search *job, passel_error *error) {
     const passel_cv_options *plan = job->plan;
     team workers;
-    if (passel_cv_check_options(job->machine, job->options, plan, error) ||
+    if (check_search(job->machine, job->options, plan, error) ||
         metric_find(plan->metric, job->options->loss, &job->measure, error) ||
         team_start(&workers, job->machine, error))
         return error->status;
@@ -151,8 +134,8 @@ static passel_status train_fold(search *job, int fold, double c, passel_report *
     options.row_weights = job->training_weights;
     for (int64_t i = 0; i < held.count; i++)
         job->training_weights[held.rows[i]] = 0;
-    passel_status status =
-        track_advance(&job->tracks[fold], job->machine, held.data, options, report, error);
+    passel_status status = track_advance(&job->tracks[fold], job->machine, held.data, options,
+                                         job->book, report, error);
     for (int64_t i = 0; i < held.count; i++)
         job->training_weights[held.rows[i]] = own_weight(job, held.rows[i]);
     return status;
@@ -187,19 +170,38 @@ static passel_status tell_fit(search *job, const passel_cv_fit *fit, passel_erro
     return status;
 }
 
-static passel_status run_fit(search *job, int fold, passel_cv_step *step, double *score,
+/* A fit that time or the caller has ended saved itself, and is to be taken up from there. What the
+ * search still does with it is no part of the checkpoint. */
+static void leave_unfinished_fit(search *job) {
+    if (!job->book || !job->book->unfinished)
+        return;
+    job->book = NULL;
+    job->result->shown.cut_short = true;
+}
+
+static passel_status run_fit(search *job, passel_cv_step *step, double *scores,
                              passel_error *error) {
     passel_validation *shown = &job->result->shown;
+    const int fold = job->at.next_fold;
+    if (!job->at.aimed)
+        track_aim(&job->tracks[fold], step->c);
+    job->at.aimed = true;
     passel_report report;
-    if (train_fold(job, fold, step->c, &report, error) || score_fold(job, fold, score, error))
+    if (search_note(job, false, error) || train_fold(job, fold, step->c, &report, error) ||
+        score_fold(job, fold, &scores[fold], error))
         return error->status;
+    leave_unfinished_fit(job);
+    job->at = (search_place){.next_fold = fold + 1};
+    const passel_model *model = job->tracks[fold].latest;
     step->worst_gap = fmax(step->worst_gap, report.gap);
     step->outcome = report.outcome > step->outcome ? report.outcome : step->outcome;
-    step->nonzero_weights += (double)count_nonzero_weights(job->tracks[fold].latest) / shown->folds;
+    step->nonzero_weights += (double)count_nonzero_weights(model) / shown->folds;
     shown->passes += report.passes;
-    passel_cv_fit fit = {fold,  shown->step_count, step->c, job->tracks[fold].latest, &report,
-                         *score};
-    return tell_fit(job, &fit, error);
+    passel_cv_fit fit = {fold, shown->step_count, step->c, model, &report, scores[fold]};
+    if (search_note_fit(job, &fit, error))
+        return error->status;
+    passel_status status = tell_fit(job, &fit, error);
+    return status == PASSEL_INTERRUPTED && search_note(job, true, error) ? error->status : status;
 }
 
 /* Over the folds in which the metric is defined. False if there is none. */
@@ -251,27 +253,34 @@ static passel_status run_step(search *job, double c, passel_error *error) {
     passel_validation *shown = &job->result->shown;
     passel_cv_step *step = &job->result->steps[shown->step_count];
     double *scores = job->result->scores + (int64_t)shown->step_count * shown->folds;
-    *step = (passel_cv_step){.c = c, .scores = scores};
-    for (int fold = 0; fold < shown->folds; fold++) {
-        if (run_fit(job, fold, step, &scores[fold], error))
+    if (job->at.next_fold == 0)
+        *step = (passel_cv_step){.c = c, .scores = scores};
+    while (job->at.next_fold < shown->folds) {
+        if (run_fit(job, step, scores, error))
             return error->status;
         shown->cut_short |= must_stop(job);
-        if (shown->cut_short && shown->step_count > 0)
+        if (!shown->cut_short)
+            continue;
+        if (search_note(job, true, error))
+            return error->status;
+        job->book = NULL;
+        if (shown->step_count > 0)
             return PASSEL_OK;
     }
+    job->at.next_fold = 0;
     return finish_step(job, step, error);
 }
 
 static passel_status walk_path(search *job, passel_error *error) {
     const passel_cv_options *plan = job->plan;
     passel_validation *shown = &job->result->shown;
-    for (bool more = true; more;) {
+    while (!job->at.walked) {
         const int k = shown->step_count;
         if (run_step(job, c_at(plan, job->first_c, k), error))
             return error->status;
-        more = !shown->cut_short &&
-               (plan->c_count ? k + 1 < plan->c_count
-                              : path_goes_on(shown->steps, k + 1, job->measure->sense));
+        job->at.walked = shown->cut_short ||
+                         (plan->c_count ? k + 1 == plan->c_count
+                                        : !path_goes_on(shown->steps, k + 1, job->measure->sense));
     }
     if (shown->cut_short && shown->outcome == PASSEL_CONVERGED)
         shown->outcome = PASSEL_LIMIT_REACHED;
@@ -283,7 +292,10 @@ static passel_status refit(const search *job, passel_model **model, passel_error
     passel_options options = options_until(job, shown->steps[shown->best].c,
                                            job->start_time + job->options->max_seconds);
     options.initial = job->best_start;
-    if (passel_train(job->machine, job->all.data, &options, model, &shown->refit, error))
+    if (job->book)
+        job->book->searching = false;
+    if (train_among(job->machine, job->all.data, &options, (fit_company){.book = job->book}, model,
+                    &shown->refit, error))
         return error->status;
     shown->passes += shown->refit.passes;
     shown->worst_gap = fmax(shown->worst_gap, shown->refit.gap);
@@ -301,11 +313,18 @@ passel_status passel_cross_validate(const passel_machine *machine, const passel_
     job.result = calloc(1, sizeof *job.result);
     if (!job.result)
         return FAIL_NO_MEMORY(error);
-    bool failed = prepare(&job, error) || make_room(&job, error) || walk_path(&job, error);
+    checkpoint book = {0};
+    job.book = options->checkpoint ? &book : NULL;
+    bool failed = prepare(&job, error) || make_room(&job, error) ||
+                  (job.book && checkpoint_open(&book, machine, data, options, plan, error)) ||
+                  search_resume(&job, error) || walk_path(&job, error) ||
+                  search_note(&job, !model, error);
     for (int fold = 0; job.tracks && fold < job.folds.count; fold++)
         track_release(&job.tracks[fold]);
     arena_release(&job.memory);
     failed = failed || (model && refit(&job, model, error));
+    job.result->shown.checkpoint = book.report;
+    checkpoint_close(&book);
     passel_model_free(job.best_start);
     if (failed) {
         passel_validation_free(&job.result->shown);

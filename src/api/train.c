@@ -8,7 +8,9 @@
 #include "engine/merged_rows.h"
 #include "engine/one_vs_rest.h"
 #include "engine/presets.h"
+#include "engine/resume.h"
 #include "engine/row_weights.h"
+#include "io/image.h"
 #include "io/label_order.h"
 #include "io/model.h"
 #include "numa/machine.h"
@@ -18,17 +20,27 @@ passel_options passel_default_options(void) {
         .c = 1, .intercept = true, .tolerance = 1e-4, .delay_times.variability = 1};
 }
 
-passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
-                                   passel_error *error) {
+passel_status train_check(const passel_machine *machine, const passel_options *options,
+                          passel_error *error) {
     passel_options full = preset_apply(options);
     return method_check(machine, &full, error);
+}
+
+passel_status passel_check_options(const passel_machine *machine, const passel_options *options,
+                                   passel_error *error) {
+    if (train_check(machine, options, error))
+        return error->status;
+    return ranks_own(machine->ranks) == 0 ? checkpoint_check(options, NULL, error) : PASSEL_OK;
 }
 
 static passel_status train_vectors(drive *job, const passel_data *data, passel_model *model,
                                    passel_report *report, passel_error *error) {
     drive_result total;
     job->model = model;
-    if (one_vs_rest(job, data->label, model, &total, error))
+    if (one_vs_rest(job, data->label, model, &total, error) ||
+        ranks_share_failure(job->task->ranks, image_status(data->image, data->name, error),
+                            error) ||
+        resume_end_fit(job, error))
         return error->status;
     centring_undo(job->task, model);
     report->epochs = total.epochs;
@@ -91,36 +103,51 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
     return PASSEL_OK;
 }
 
-/* Makes the model of zeros, and gives the rows their weights and their order. */
-static passel_status prepare_rows(drive *job, passel_data *data, passel_model **model,
-                                  passel_error *error) {
+/* Makes the model of zeros, whose classes the weights both decide and may depend on. */
+static passel_status weigh_rows(const drive *job, const passel_data *data, double **weights,
+                                passel_model **model, passel_error *error) {
     problem *task = job->task;
-    double *weights = NULL;
-    passel_status status =
-        row_weights_make(task->workers, data, job->options, &task->memory, &weights, error);
-    task->row_weight = weights;
-    if (status == PASSEL_OK)
-        status = make_model(job, data, model, error);
-    if (status != PASSEL_OK)
-        return status;
-    const double *labels = (*model)->labels;
-    int64_t count = (*model)->class_count;
-    if (job->options->balanced &&
-        row_weights_balance(task->workers, data, job->options, labels, count, weights, error))
+    if (row_weights_make(task->workers, data, job->options, &task->memory, weights, error))
         return error->status;
+    task->row_weight = *weights;
+    if (make_model(job, data, model, error))
+        return error->status;
+    return job->options->balanced
+               ? row_weights_balance(task->workers, data, job->options, (*model)->labels,
+                                     (*model)->class_count, *weights, error)
+               : PASSEL_OK;
+}
+
+/* Returns whether the rows are now others than the data's own, or in another order. */
+static bool arrange_rows(const drive *job, passel_data *data, double *weights,
+                         const passel_model *model) {
+    problem *task = job->task;
     const int64_t *own_order = data->rows.start;
-    if (job->options->shard_by_label)
-        *data = data_by_label(task->workers, data, labels, count, weights, &task->memory);
-    if (!task->ranks && merged_rows_suit(data, job->options)) {
+    if (job->options->shard_by_label) {
+        *data = data_by_label(task->workers, data, model->labels, model->class_count, weights,
+                              &task->memory);
+    } else if (!task->ranks && merged_rows_suit(data, job->options)) {
         merge_rows(data, &weights, &task->memory);
         task->row_weight = weights;
         task->kernels = is_auto(job->options->kernels) ? kernels_best(true) : task->kernels;
     }
-    if (count > 2 || data->rows.start != own_order)
+    return data->rows.start != own_order;
+}
+
+/* Duals from elsewhere, a trail's or a checkpoint's, hold only for the rows that they were of. */
+static passel_status prepare_rows(drive *job, passel_data *data, passel_model **model,
+                                  uint64_t *row_order, passel_error *error) {
+    double *weights = NULL;
+    if (weigh_rows(job, data, &weights, model, error))
+        return error->status;
+    bool arranged = arrange_rows(job, data, weights, *model);
+    if (job->task->memory.failed)
+        return FAIL_NO_MEMORY(error);
+    if (arranged || (*model)->vector_count > 1)
         job->trail = NULL;
-    if (!task->memory.failed)
-        centre_data(task, data);
-    return task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+    *row_order = arranged && job->book ? rows_fingerprint(job->task->workers, data) : 0;
+    centre_data(job->task, data);
+    return job->task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
 typedef struct {
@@ -134,16 +161,35 @@ typedef struct {
 static passel_status fit(void *context, passel_error *error) {
     const training *run = context;
     drive *job = run->job;
-    if (prepare_rows(job, run->ordered, run->model, error) || problem_start(job->task, error) ||
+    uint64_t row_order = 0;
+    if (prepare_rows(job, run->ordered, run->model, &row_order, error) ||
+        problem_start(job->task, error) ||
         sweep_start(job->sweep, job->task, sweep_affordable_copies(job->task), error) ||
         method_choose(job->task, job->options, (*run->model)->vector_count, run->chosen, error))
         return error->status;
+    resume_suit(job, row_order);
     return train_vectors(job, run->ordered, *run->model, run->report, error);
 }
 
-passel_status train_on_trail(const passel_machine *machine, const passel_data *data,
-                             const passel_options *options, dual_trail *trail, passel_model **model,
-                             passel_report *report, passel_error *error) {
+static problem pose_problem(const team *workers, const passel_data *data,
+                            const passel_options *options, halt *stop) {
+    return (problem){.rows = &data->rows,
+                     .kernels = method_kernels(options),
+                     .workers = workers,
+                     .ranks = workers->machine->ranks,
+                     .all_reduce = method_all_reduce(options),
+                     .loss = loss_named(options->loss),
+                     .c = options->c,
+                     .l1_ratio = options->l1_ratio,
+                     .stop = stop,
+                     .intercept = options->intercept,
+                     .tolerance = options->tolerance,
+                     .seed = options->seed};
+}
+
+passel_status train_among(const passel_machine *machine, const passel_data *data,
+                          const passel_options *options, fit_company company, passel_model **model,
+                          passel_report *report, passel_error *error) {
     double start_time = clock_seconds();
     *model = NULL;
     *report = (passel_report){.outcome = PASSEL_CONVERGED};
@@ -156,19 +202,10 @@ passel_status train_on_trail(const passel_machine *machine, const passel_data *d
     team_meter meter = team_meter_start();
     workers.meter = options->profile ? &meter : NULL;
     passel_data ordered = *data;
-    problem task = {.rows = &ordered.rows,
-                    .kernels = method_kernels(options),
-                    .workers = &workers,
-                    .ranks = machine->ranks,
-                    .all_reduce = method_all_reduce(options),
-                    .loss = loss_named(options->loss),
-                    .c = options->c,
-                    .l1_ratio = options->l1_ratio,
-                    .should_stop = options->should_stop,
-                    .stop_context = options->progress_context,
-                    .intercept = options->intercept,
-                    .tolerance = options->tolerance,
-                    .seed = options->seed};
+    halt stop;
+    halt_start(&stop, (interrupt){options->should_stop, options->progress_context},
+               company.book && options->deterministic);
+    problem task = pose_problem(&workers, &ordered, options, &stop);
     sweeper sweep;
     method chosen = {0};
     drive job = {options,
@@ -178,7 +215,8 @@ passel_status train_on_trail(const passel_machine *machine, const passel_data *d
                  start_time,
                  .record = &(batch_record){0},
                  .loans = &(loan_book){0},
-                 .trail = trail};
+                 .trail = company.trail,
+                 .book = company.book};
     bool failed =
         team_keep(&workers, fit, &(training){&job, &chosen, &ordered, model, report}, error);
     if (failed) {
@@ -200,5 +238,17 @@ passel_status train_on_trail(const passel_machine *machine, const passel_data *d
 passel_status passel_train(const passel_machine *machine, const passel_data *data,
                            const passel_options *options, passel_model **model,
                            passel_report *report, passel_error *error) {
-    return train_on_trail(machine, data, options, NULL, model, report, error);
+    if (!options->checkpoint)
+        return train_among(machine, data, options, (fit_company){0}, model, report, error);
+    double start_time = clock_seconds();
+    checkpoint book = {0};
+    *model = NULL;
+    bool failed =
+        train_check(machine, options, error) ||
+        checkpoint_open(&book, machine, data, options, NULL, error) ||
+        train_among(machine, data, options, (fit_company){.book = &book}, model, report, error);
+    report->checkpoint = book.report;
+    checkpoint_close(&book);
+    report->seconds = clock_seconds() - start_time;
+    return failed ? error->status : PASSEL_OK;
 }

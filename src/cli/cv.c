@@ -2,6 +2,7 @@
 
 #include "cli/paths.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -89,7 +90,10 @@ static passel_status save_fit(const cv_request *request, const passel_cv_fit *fi
 static passel_status follow_fit(const passel_cv_fit *fit, void *context, passel_error *error) {
     cv_request *request = context;
     progress_show_fit(&request->view, fit);
-    return request->fits_folder ? save_fit(request, fit, error) : PASSEL_OK;
+    bool stopped = signals_came(NULL) && fit->report->outcome == PASSEL_LIMIT_REACHED;
+    passel_status status =
+        request->fits_folder && !stopped ? save_fit(request, fit, error) : PASSEL_OK;
+    return signals_check(NULL, request->train.options.checkpoint, error) ? error->status : status;
 }
 
 static passel_status complete_plan(cv_request *request, const passel_machine *machine,
@@ -119,10 +123,28 @@ static int report(const cv_request *request, const workload *work, const passel_
     return found->outcome == PASSEL_STALLED ? EXIT_STALLED : 0;
 }
 
+static passel_status search(cv_request *request, const workload *work, passel_validation **found,
+                            passel_model **model, passel_error *error) {
+    const train_request *train = &request->train;
+    const char *checkpoint = train->options.checkpoint;
+    /* A fit's model may be half written at any time. */
+    if (checkpoint || request->fits_folder) {
+        request->train.options.should_stop = signals_came;
+        signals_defer();
+    }
+    if (passel_cross_validate(work->machine, work->data, &train->options, &request->plan, found,
+                              train->model ? model : NULL, error))
+        return error->status;
+    signals_defer();
+    bool limited = (*found)->cut_short || (*found)->refit.outcome == PASSEL_LIMIT_REACHED;
+    return limited ? signals_check(NULL, checkpoint, error) : PASSEL_OK;
+}
+
 int command_cv(int argc, char **argv) {
-    cv_request request = {.train = {.options = passel_default_options()}};
+    cv_request request = {.train = {.searches = true, .options = passel_default_options()}};
     parse_request(argc, argv, &request);
     train_request *train = &request.train;
+    signals_start(false);
     passel_error error;
     workload work = {0};
     passel_validation *found = NULL;
@@ -132,8 +154,7 @@ int command_cv(int argc, char **argv) {
                   progress_start(&request.view, train->quiet, false, &error) ||
                   workload_read(&work, train, &error) ||
                   cli_check_row_count(train->folds, "fold", request.fold_rows, work.data, &error) ||
-                  passel_cross_validate(work.machine, work.data, &train->options, &request.plan,
-                                        &found, train->model ? &model : NULL, &error) ||
+                  search(&request, &work, &found, &model, &error) ||
                   (model && passel_model_save(model, train->model, &error));
     progress_stop(&request.view);
     int status = failed ? cli_report(&error) : report(&request, &work, found);

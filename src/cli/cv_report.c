@@ -1,4 +1,5 @@
 #include "cli/cv.h"
+#include "cli/resumption.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -56,8 +57,10 @@ void cv_print_notes(const passel_validation *found, const train_request *request
     if (found->cut_short)
         fprintf(stderr, "passel: warning: --max-seconds ended the search after %d value%s of C\n",
                 found->step_count, cli_plural(found->step_count));
-    if (!request->quiet && !request->json)
+    if (!request->quiet && !request->json) {
+        resumption_print(&found->checkpoint);
         print_summary(found, request->model != NULL);
+    }
     if (found->outcome == PASSEL_STALLED)
         fprintf(stderr, "passel: a fit's progress stopped at a gap of %.2e, short of --tol %g%s\n",
                 cli_gap_shown(found->worst_gap), request->options.tolerance,
@@ -83,7 +86,7 @@ json_t *cv_json(const passel_validation *found, const workload *work, bool refit
     json_t *steps = json_array();
     for (int k = 0; k < found->step_count; k++)
         steps = cli_appended(steps, step_json(&found->steps[k], found->folds));
-    return json_pack("{sf so ss si so sI sI sI sf sb sf sf sf so*}",
+    return json_pack("{sf so ss si so sI sI sI sf sb sf sf sf so* so*}",
         "best_c", found->steps[found->best].c,
         "best_score", cli_finite_or_null(found->steps[found->best].mean),
         "metric", found->metric,
@@ -97,6 +100,7 @@ json_t *cv_json(const passel_validation *found, const workload *work, bool refit
         "passes", found->passes,
         "read_seconds", work->read_seconds,
         "fit_seconds", found->seconds,
+        "checkpoint", resumption_json(&found->checkpoint),
         "objective", refitted ? json_real(found->refit.objective) : NULL);
 }
 // clang-format on

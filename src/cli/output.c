@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/signals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -6,6 +7,8 @@
 #include <time.h>
 
 int cli_exit_status(const passel_error *error) {
+    if (error->status == PASSEL_INTERRUPTED)
+        return signals_exit_status();
     return error->status == PASSEL_BAD_USAGE ? EXIT_USAGE : EXIT_FAULT;
 }
 

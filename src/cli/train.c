@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "cli/resumption.h"
 #include "cli/scores.h"
+#include "cli/signals.h"
 #include "cli/workload.h"
 
 #include <inttypes.h>
@@ -18,11 +20,19 @@ static passel_status fit(const train_request *request, workload *work, passel_mo
                          train_result *result, passel_error *error) {
     result->shape = passel_data_shape(work->data);
     result->read_seconds = work->read_seconds;
-    if (passel_train(work->machine, work->data, &request->options, model, &result->report, error))
+    const char *checkpoint = request->options.checkpoint;
+    if (checkpoint)
+        signals_defer();
+    if (passel_train(work->machine, work->data, &request->options, model, &result->report, error) ||
+        (result->report.outcome == PASSEL_LIMIT_REACHED &&
+         signals_check(work->machine, checkpoint, error)))
         return error->status;
     result->report.seconds -= work->test.seconds;
     result->tested = work->test.data != NULL;
-    return result->tested ? held_out_finish(&work->test, *model, &result->test, error) : PASSEL_OK;
+    if (result->tested && held_out_finish(&work->test, *model, &result->test, error))
+        return error->status;
+    signals_defer();
+    return PASSEL_OK;
 }
 
 /* NULL, which leaves the field out, under a schedule without batches. */
@@ -42,7 +52,7 @@ static json_t *batches_to_json(const passel_batches *batches) {
 static json_t *to_json(const train_result *result) {
     const passel_report *report = &result->report;
     // clang-format off
-    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si si ss ss ss ss ss sI sf sI sf sI sf so* so* so*}",
+    return json_pack("{sI sI sI sI sf sf sb sI sf sf sf si si si ss ss ss ss ss sI sf sI sf sI sf so* so* so* so*}",
                      "rows", (json_int_t)result->shape.rows,
                      "features", (json_int_t)result->shape.features,
                      "nonzeros", (json_int_t)result->shape.nonzeros,
@@ -69,6 +79,7 @@ static json_t *to_json(const train_result *result) {
                      "rounds", (json_int_t)report->rounds,
                      "round_seconds", report->round_seconds,
                      "batches", batches_to_json(&report->batches),
+                     "checkpoint", resumption_json(&report->checkpoint),
                      "barriers", report->barriers ? json_integer(report->barriers) : NULL,
                      "critical_seconds", report->barriers ? json_real(report->critical_seconds) : NULL);
     // clang-format on
@@ -88,6 +99,7 @@ static void print_summary(const train_result *result) {
     fprintf(
         stderr, "read %" PRId64 " rows, %" PRId64 " features and %" PRId64 " nonzeros in %.3f s\n",
         result->shape.rows, result->shape.features, result->shape.nonzeros, result->read_seconds);
+    resumption_print(&report->checkpoint);
     if (report->classes)
         fprintf(stderr, "fitted %" PRId64 " classes", report->classes);
     else
@@ -131,6 +143,7 @@ int train_run(train_request *request, passel_error *error) {
     request->options.on_progress = progress_show;
     request->options.progress_context = &view;
     bool leads = train_leads(request);
+    signals_start(!leads);
     workload work = {0};
     view.test = request->test.count && leads ? &work.test : NULL;
     passel_model *model = NULL;

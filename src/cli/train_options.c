@@ -1,6 +1,7 @@
 #include "cli/train_options.h"
 
 #include "cli/paths.h"
+#include "cli/signals.h"
 #include "cli/stragglers.h"
 
 #include <stdlib.h>
@@ -10,7 +11,8 @@ static const char HELP[] =
     "DATA is LIBSVM text or the output of 'passel convert', plain or compressed, or - for stdin. "
     "Several files are one set of rows. More than two classes train "
     "one-vs-rest. The exit status is 0 when done, 1 after bad data or a failed read or write, 2 "
-    "after wrong usage, and 3 if progress stopped short of --tol.\n\n"
+    "after wrong usage, 3 if progress stopped short of --tol, and 128 plus the number of a "
+    "signal that stopped it.\n\n"
     "Example:\n"
     "  passel train train.svm.gz -o spam.model -c 10 --tol 1e-6";
 
@@ -24,6 +26,9 @@ cli_rows train_fitting_rows(train_request *request) {
         {"epochs", 0, "N", "Stop after N epochs for each class", .count = &request->epochs},
         {"max-seconds", 0, "S", "Stop after about S seconds of fitting",
          .positive = &options->max_seconds},
+        {"checkpoint", 0, "FILE",
+         "Save the state here as it goes; the same command resumes from it",
+         .text = &options->checkpoint},
         {"threads", 0, "N", "Workers (default: the usable cores)", .count = &request->threads},
         {"replicas", 0, "K", "Copies of the model (default: from the machine and the data)",
          .count = &options->replicas},
@@ -82,6 +87,7 @@ void train_settle(train_request *request, const char *program) {
     passel_options *options = &request->options;
     objective_apply(&request->objective, options);
     options->max_epochs = request->epochs;
+    options->should_stop = options->checkpoint ? signals_came : NULL;
     options->prove_every_epoch = request->trace || request->test.count;
     if (options->deterministic && !request->threads && !request->machine &&
         (options->replicas || !stragglers_graph_path(&options->neighbours)))

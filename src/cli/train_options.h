@@ -9,6 +9,7 @@ typedef struct {
     const char *model, *machine, *design, *trace, *initial, *folds;
     int threads, epochs;
     bool json, quiet;
+    bool searches; /* the command is cv, which checks the options with its own */
     objective_request objective;
     passel_options options;
     const passel_transport *transport; /* NULL except in passel-mpi */

@@ -45,11 +45,16 @@ passel_status workload_check_output(const train_request *request, const char *ou
                                     passel_error *error) {
     if (check_output(request, output, INPUT_COUNT, error))
         return error->status;
+    if (output != request->options.checkpoint &&
+        cli_refuse_overwrite(output, request->options.checkpoint, error))
+        return error->status;
     return cli_refuse_overwrite(request->model, output, error);
 }
 
 static passel_status check_outputs(const train_request *request, passel_error *error) {
     if (check_output(request, request->model, INPUT_COUNT - 1, error))
+        return error->status;
+    if (workload_check_output(request, request->options.checkpoint, error))
         return error->status;
     return workload_check_output(request, request->trace, error);
 }
@@ -79,7 +84,7 @@ static passel_status load_inputs(workload *work, train_request *request, passel_
     request->options.design = work->design;
     stragglers_use_graph(&request->options.neighbours, work->graph);
     request->options.initial = work->initial;
-    if (passel_check_options(work->machine, &request->options, error))
+    if (!request->searches && passel_check_options(work->machine, &request->options, error))
         return error->status;
     return request->test.count && train_leads(request)
                ? held_out_open(&work->test, &request->test, request->threads, error)

@@ -175,3 +175,11 @@ void admm_workers_account(admm_workers *crew) {
     local->visits = 0;
     local->traffic = (passel_traffic){0};
 }
+
+void admm_workers_keep(admm_workers *crew, ledger *notes) {
+    dual_ascent_keep(&crew->ascent, notes);
+    LEDGER_ARRAY(notes, crew->anchor, crew->task->rows->column_count + 1);
+    LEDGER_ITEM(notes, crew->rho);
+    LEDGER_ITEM(notes, crew->anchor_rho);
+    LEDGER_ITEM(notes, crew->all_passes);
+}

@@ -40,5 +40,7 @@ void admm_workers_start(admm_workers *crew, const rule_setting *setting, arena *
 bool admm_workers_advance(admm_workers *crew);
 /* By all ranks together: moves the visits and traffic so far into the problem's counts. */
 void admm_workers_account(admm_workers *crew);
+/* Lists what lasts from one solve to the next. */
+void admm_workers_keep(admm_workers *crew, ledger *notes);
 
 #endif

@@ -179,3 +179,36 @@ void wave_offer(wave *all) {
         if (each->open)
             each->posed.weights[rows->column_count] = each->helm.merged_intercept;
 }
+
+static void keep_bundle(wave *all, int index, ledger *notes) {
+    const sparse_rows *rows = all->setting.task->rows;
+    bundle *own = &all->bundles[index];
+    span views = all->seating.agents[index].replicas;
+    int64_t cells = rows->column_count * all->width;
+    float *view = all->view[views.begin];
+    bool moves = own->weights == own->settled;
+    LEDGER_ITEM(notes, moves);
+    LEDGER_ITEM(notes, own->had_momentum);
+    own->weights = moves ? own->settled : view;
+    LEDGER_ARRAY(notes, own->dual, rows->count * all->width);
+    LEDGER_ARRAY(notes, own->logit, rows->count * all->width);
+    LEDGER_ARRAY(notes, view, cells);
+    LEDGER_ARRAY(notes, own->settled, own->had_momentum ? cells : 0);
+    LEDGER_ARRAY(notes, own->centre, own->had_momentum ? cells : 0);
+    for (int64_t k = views.begin + 1; notes->reading && k < views.end; k++)
+        memcpy(all->view[k], view, cells * sizeof *view);
+}
+
+void wave_keep(wave *all, ledger *notes) {
+    LEDGER_ITEM(notes, all->epochs);
+    for (strand_class *each = all->classes; each < all->classes + all->count; each++) {
+        LEDGER_ITEM(notes, each->open);
+        LEDGER_ITEM(notes, each->sum_factor);
+        LEDGER_ITEM(notes, each->lone_cost);
+        each->helm.setting = &all->setting;
+        steering_keep(&each->helm, notes);
+    }
+    for (int k = 0; k < all->seating.agent_count; k++)
+        if (bundle_is_open(&all->bundles[k]))
+            keep_bundle(all, k, notes);
+}

@@ -62,6 +62,9 @@ void wave_take_duals(wave *all, bool warm);
 /* Puts the weights and the duals in the open classes. */
 void wave_offer(wave *all);
 
+/* Lists the bundles, and the steering of every class. Reading follows wave_fill. */
+void wave_keep(wave *all, ledger *notes);
+
 /* One epoch of every class. */
 void wave_epoch(wave *all, epoch_outcome *outcomes);
 

@@ -152,7 +152,7 @@ static bool take_hand(const dealer *deal, int64_t from, int taker, hand *dealt) 
 bool deal_next(const dealer *deal, int worker, hand *dealt) {
     span open = hands_open_to(deal, worker);
     int64_t near = span_size(open), all = deal->seating->worker_count;
-    if (near == 0)
+    if (near == 0 || halt_cuts(deal->task->stop))
         return false;
     for (; dealt->turn < (deal->roaming ? all : near); dealt->turn++) {
         int64_t from = dealt->turn < near

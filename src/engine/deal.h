@@ -66,7 +66,7 @@ void deal_rewind(const dealer *deal, int worker);
 static inline int deal_rounds_between_visits(int rounds) {
     return rounds / 2 + 1;
 }
-/* The worker's next blocks, or false when it has none left in this round. */
+/* The worker's next blocks, or false when it has none left in this round, or the epoch is cut. */
 bool deal_next(const dealer *deal, int worker, hand *dealt);
 
 /* A block of an agent's shard, by a number below `blocks`. The last ones may be empty. */

@@ -6,6 +6,7 @@
 #include "engine/dual_trail.h"
 #include "engine/method.h"
 #include "engine/pacing.h"
+#include "resume/checkpoint.h"
 
 typedef struct {
     const passel_options *options;
@@ -18,6 +19,8 @@ typedef struct {
     batch_record *record;
     loan_book *loans;
     dual_trail *trail; /* NULL unless the fit is one of a path */
+    checkpoint *book;  /* may be NULL */
+    int64_t vector;    /* of the model, that the problem is turned to */
 } drive;
 
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
 } drive_result;
 
 double drive_passes(const problem *task);
+bool drive_is_out_of_epochs(const drive *job, int64_t epochs);
 /* Solves the problem for the class that it is set to, and leaves the weights in it. With `warm` it
  * starts from those that are there, if they beat none. */
 passel_status drive_class(const drive *job, bool warm, drive_result *result, passel_error *error);
@@ -43,6 +47,10 @@ typedef struct {
     bool limited;          /* that epoch reached a limit of the user's */
     bool surprised;        /* its certificate came out far worse than foretold */
     bool has_duals;        /* the problem holds the duals of its weights */
+    /* From a checkpoint: see resume.h. */
+    bool finished; /* there is nothing left to do */
+    bool resumed;  /* the weights and duals are a run's own, and need no trial */
+    bool in_rule;  /* the rule's exact state is there to be read */
 } course;
 
 /* For a cold start. */
@@ -52,11 +60,13 @@ course course_start(const drive *job);
  * better.
  */
 passel_status course_warm_up(const drive *job, course *run, passel_error *error);
-/* Counts an epoch, and returns whether a certificate is due. */
-bool course_count_epoch(const drive *job, course *run, epoch_outcome outcome);
+void course_count_epoch(const drive *job, course *run, epoch_outcome outcome);
+/* After that: sets `limited`, and returns whether a certificate is due. */
+bool course_wants_proof(const drive *job, course *run);
 /* Tells the epoch's progress, with its certificate or NULL. Returns whether the rule is done. */
 bool course_review(const drive *job, course *run, const certificate *latest);
-/* Runs the method's rules from where the class stands, unless it has stalled under the first. */
+/* Runs the method's rules from where the class stands, unless it has stalled under the first,
+ * and notes its end in the checkpoint. */
 passel_status course_go_on(const drive *job, course *run, bool warm, passel_error *error);
 /* Leaves the best weights in the problem. Called even after a failure. */
 drive_result course_finish(course *run);

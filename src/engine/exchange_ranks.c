@@ -64,4 +64,10 @@ static void mix(replica_set *replicas, weight_step *step, void *context) {
     exchange_count_merging(replicas);
 }
 
-const exchange EXCHANGE_RANKS_ALL_REDUCE = {"all-reduce", true, start, mix};
+static void keep(replica_set *replicas, ledger *notes) {
+    float *agreed = replicas->state;
+    if (agreed && notes->reading)
+        memcpy(agreed, replicas->view[0], replicas->place_count * sizeof *agreed);
+}
+
+const exchange EXCHANGE_RANKS_ALL_REDUCE = {"all-reduce", true, start, mix, keep};

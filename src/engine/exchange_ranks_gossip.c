@@ -127,5 +127,12 @@ static void mix_neighbours(replica_set *replicas, weight_step *step, void *conte
     run_round(replicas, step, context, trade_with_neighbours);
 }
 
-const exchange EXCHANGE_RANKS_SAMPLED = {"sampled", false, start, mix_sampled};
-const exchange EXCHANGE_RANKS_NEIGHBOURS = {"neighbours", false, start, mix_neighbours};
+static void keep(replica_set *replicas, ledger *notes) {
+    gossip_state *state = replicas->state;
+    LEDGER_ITEM(notes, state->stream);
+    LEDGER_ARRAY(notes, state->post, replicas->place_count + 1);
+    replicas->last_post = state->post;
+}
+
+const exchange EXCHANGE_RANKS_SAMPLED = {"sampled", false, start, mix_sampled, keep};
+const exchange EXCHANGE_RANKS_NEIGHBOURS = {"neighbours", false, start, mix_neighbours, keep};

@@ -61,4 +61,9 @@ static void mix(replica_set *replicas, weight_step *step, void *context) {
     }
 }
 
-const exchange EXCHANGE_SAMPLED = {"sampled", false, start, mix};
+static void keep(replica_set *replicas, ledger *notes) {
+    sampled_state *state = replicas->state;
+    LEDGER_ITEM(notes, state->stream);
+}
+
+const exchange EXCHANGE_SAMPLED = {"sampled", false, start, mix, keep};

@@ -142,4 +142,9 @@ static void mix(replica_set *replicas, weight_step *step, void *context) {
     }
 }
 
-const exchange EXCHANGE_SPARSE_ALL_REDUCE = {"all-reduce", true, start, mix};
+static void keep(replica_set *replicas, ledger *notes) {
+    const sparse_state *state = replicas->state;
+    LEDGER_ARRAY(notes, state->agreed, replicas->place_count);
+}
+
+const exchange EXCHANGE_SPARSE_ALL_REDUCE = {"all-reduce", true, start, mix, keep};

@@ -99,4 +99,13 @@ static void mix(replica_set *replicas, weight_step *step, void *context) {
     team_run(replicas->task->workers, step_own_view, &(mix_job){replicas, step, context});
 }
 
-const exchange EXCHANGE_TOKEN = {.name = "token", .start = start, .mix = mix};
+static void keep(replica_set *replicas, ledger *notes) {
+    token_state *state = replicas->state;
+    int count = replicas->seating->replica_count;
+    for (int k = 0; k < count; k++)
+        LEDGER_ARRAY(notes, state->snapshot[k], replicas->task->rows->column_count + 1);
+    LEDGER_ITEM(notes, state->holder);
+    ledger_bounded(notes, state->holder, count);
+}
+
+const exchange EXCHANGE_TOKEN = {.name = "token", .start = start, .mix = mix, .keep = keep};

@@ -129,8 +129,12 @@ static double ready_at(const flow *run, int own, int64_t stage) {
         return INFINITY;
     if (stage % STAGES == ROWS)
         return round < run->open * run->rounds && rows_are_free(run, round) ? 0 : INFINITY;
+    if (stage % STAGES == POST && !slot_is_free(run, own, round))
+        return INFINITY;
     if (stage % STAGES == POST)
-        return slot_is_free(run, own, round) ? run->agents[own].due : INFINITY;
+        return run->agents[own].due > 0 && !halt_is_due(run->replicas->task->stop)
+                   ? run->agents[own].due
+                   : 0;
     return posts_have_come(run, own, round) ? 0 : INFINITY;
 }
 
@@ -202,7 +206,7 @@ static bool advance(flow *run, int worker, bool defers, double *wake) {
         from = progress->ready_since + GRACE_SECONDS;
     }
     if (from > now) {
-        *wake = fmin(*wake, from);
+        *wake = fmin(*wake, fmin(from, now + HALT_LOOK_SECONDS));
         return false;
     }
     if (!atomic_compare_exchange_strong(&progress->begun, &stage, stage + 1))

@@ -10,6 +10,13 @@ pacing pacing_start(double tolerance, bool wanders) {
     return (pacing){tolerance, wanders, .caution = 1, .due = 1, .next_review = FIRST_REVIEW};
 }
 
+void pacing_restart(pacing *pace, bool wanders) {
+    pacing next = pacing_start(pace->tolerance, wanders);
+    next.next_review = pace->next_review;
+    next.gap_at_review = pace->gap_at_review;
+    *pace = next;
+}
+
 bool pacing_is_due(const pacing *pace, int64_t epochs, double estimate) {
     return pace->wanders ? epochs >= pace->due : estimate * pace->caution <= pace->tolerance;
 }

@@ -15,6 +15,8 @@ typedef struct {
 } pacing;
 
 pacing pacing_start(double tolerance, bool wanders);
+/* For the next rule. The reviews of one that wanders go on from where they were. */
+void pacing_restart(pacing *pace, bool wanders);
 bool pacing_is_due(const pacing *pace, int64_t epochs, double estimate);
 /* After a proof. Returns whether one that was due came out far worse than foretold. */
 bool pacing_observe(pacing *pace, int64_t epochs, double estimate, double gap);

@@ -1,5 +1,7 @@
 #include "engine/exchange.h"
 
+#include <string.h>
+
 static void touch_view(void *context, int worker) {
     const replica_set *replicas = context;
     const post *place = &replicas->seating->posts[worker];
@@ -31,6 +33,21 @@ void replicas_start(replica_set *replicas, const dealer *deal, problem *task, ar
 void replicas_discard(const replica_set *replicas) {
     for (int k = 0; k < replicas->seating->replica_count; k++)
         arena_discard(replicas->view[k], replicas->task->rows->column_count * sizeof(float));
+}
+
+void replicas_keep(replica_set *replicas, ledger *notes) {
+    const exchange *kind = replicas->seating->exchange;
+    int64_t features = replicas->task->rows->column_count;
+    bool alike = kind->exact && !replicas->feature_at;
+    for (int k = 0; k < replicas->seating->replica_count; k++) {
+        if (k == 0 || !alike)
+            LEDGER_ARRAY(notes, replicas->view[k], features);
+        else if (notes->reading)
+            memcpy(replicas->view[k], replicas->view[0], features * sizeof(float));
+        LEDGER_ITEM(notes, replicas->view[k][features]);
+    }
+    if (kind->keep)
+        kind->keep(replicas, notes);
 }
 
 static void keep_weights(void *context, span places, float *weights, tally *found) {

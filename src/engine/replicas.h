@@ -38,6 +38,8 @@ struct exchange {
     void (*start)(replica_set *replicas, arena *memory);
     /* Leaves each worker's tally in the problem. */
     void (*mix)(replica_set *replicas, weight_step *step, void *context);
+    /* Lists what its state carries from round to round. NULL if the views say it all. */
+    void (*keep)(replica_set *replicas, ledger *notes);
 };
 
 extern const exchange EXCHANGE_ALL_REDUCE, EXCHANGE_SPARSE_ALL_REDUCE, EXCHANGE_SAMPLED,
@@ -58,6 +60,8 @@ int replicas_dilution(const plan *seating, int own);
 void replicas_offer(const replica_set *replicas, const float *by_place);
 /* Where the ranks stay apart, replaces the problem's weights by their mean over the ranks. */
 void replicas_average_ranks(const replica_set *replicas);
+/* Lists the views and the exchange's state, between rounds. */
+void replicas_keep(replica_set *replicas, ledger *notes);
 /* Gives up the views' memory, until replicas_overwrite. */
 void replicas_discard(const replica_set *replicas);
 

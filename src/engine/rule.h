@@ -17,6 +17,7 @@ typedef struct {
     loan_book *loans;
     bool warm;        /* the problem holds weights to start from, with their products */
     bool has_duals;   /* and the duals that gave those weights */
+    int64_t age;      /* the epochs that led to them, in runs that this one resumes */
     bool last_resort; /* no other rule takes over if this one stalls */
 } rule_setting;
 
@@ -42,6 +43,11 @@ typedef struct {
     void (*stop)(void *state);
     /* Its objective can rise, and it foretells no gap. The driver then keeps its best weights. */
     bool wanders;
+    /* Lists all that it carries from one epoch to the next, for a checkpoint, but the problem's
+     * `dual`. Reading follows a cold start. Not called in a flow. */
+    ledger_list *keep;
+    /* Puts the weights in the problem as `offer` does, and changes nothing else. */
+    void (*glance)(void *state);
 } rule;
 
 extern const rule RULE_ADMM, RULE_DUAL, RULE_NEWTON, RULE_PROXIMAL, RULE_SGD;

@@ -254,4 +254,17 @@ static void stop(void *state) {
     arena_release(&((admm_run *)state)->memory);
 }
 
-const rule RULE_ADMM = {"admm", true, sizeof(admm_run), start, epoch, offer, repair, stop};
+static void keep(void *state, ledger *notes) {
+    admm_run *run = state;
+    const problem *task = run->setting.task;
+    admm_workers_keep(&run->crew, notes);
+    LEDGER_ARRAY(notes, task->weights, task->rows->column_count + 1);
+    LEDGER_ARRAY(notes, run->sum, task->rows->column_count + 1);
+    LEDGER_ITEM(notes, run->gap_at_repair);
+    LEDGER_ITEM(notes, run->iterations);
+    LEDGER_ITEM(notes, run->objective_watch);
+    LEDGER_ITEM(notes, run->gap_watch);
+}
+
+const rule RULE_ADMM = {"admm", true, sizeof(admm_run), start, epoch, offer,
+                        repair, stop, .keep = keep};

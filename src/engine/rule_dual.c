@@ -302,15 +302,27 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     return PASSEL_OK;
 }
 
-static void offer(void *state) {
-    dual_run *run = state;
+/* Returns the steering, with the mean of the agents' notes in a flow. */
+static steering put_weights(const dual_run *run) {
     problem *task = run->setting.task;
+    steering helm = run->helm;
     replicas_offer(&run->replicas, merges_in_view(run) ? run->replicas.view[0] : run->settled);
     if (run->flow) {
         tally mean = flow_mean_note(run->flow);
-        steering_read_note(&run->helm, &mean);
+        steering_read_note(&helm, &mean);
     }
-    task->weights[task->rows->column_count] = run->helm.merged_intercept;
+    task->weights[task->rows->column_count] = helm.merged_intercept;
+    return helm;
+}
+
+static void glance(void *state) {
+    put_weights(state);
+}
+
+static void offer(void *state) {
+    dual_run *run = state;
+    problem *task = run->setting.task;
+    run->helm = put_weights(run);
     problem_clear_shifts(task);
     /* The views now repeat the weights, and the certificate's sum is quicker on their used pages
      * than on fresh ones. */
@@ -324,4 +336,17 @@ static void stop(void *state) {
     arena_release(&run->memory);
 }
 
-const rule RULE_DUAL = {"dual", true, sizeof(dual_run), start, epoch, offer, repair, stop};
+static void keep(void *state, ledger *notes) {
+    dual_run *run = state;
+    problem_measure_norms(run->setting.task);
+    steering_keep(&run->helm, notes);
+    replicas_keep(&run->replicas, notes);
+    dual_ascent_keep(&run->ascent, notes);
+    LEDGER_ARRAY(notes, run->settled, run->replicas.place_count);
+    LEDGER_ARRAY(notes, run->centre, run->replicas.place_count);
+    LEDGER_ITEM(notes, run->cold_caution);
+    LEDGER_ITEM(notes, run->gap_at_repair);
+}
+
+const rule RULE_DUAL = {"dual", true, sizeof(dual_run), start,           epoch, offer,
+                        repair, stop, .keep = keep,     .glance = glance};

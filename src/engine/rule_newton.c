@@ -27,8 +27,15 @@ static void stop(void *state) {
     newton_stop(&run->solver);
 }
 
+static void keep(void *state, ledger *notes) {
+    newton_run *run = state;
+    newton_keep(&run->solver, notes);
+    LEDGER_ITEM(notes, run->watch);
+}
+
 const rule RULE_NEWTON = {.name = "newton",
                           .state_size = sizeof(newton_run),
                           .start = start,
                           .epoch = epoch,
-                          .stop = stop};
+                          .stop = stop,
+                          .keep = keep};

@@ -30,8 +30,15 @@ static void stop(void *state) {
     proximal_stop(&run->solver);
 }
 
+static void keep(void *state, ledger *notes) {
+    proximal_run *run = state;
+    proximal_keep(&run->solver, notes);
+    LEDGER_ITEM(notes, run->watch);
+}
+
 const rule RULE_PROXIMAL = {.name = "proximal",
                             .state_size = sizeof(proximal_run),
                             .start = start,
                             .epoch = epoch,
-                            .stop = stop};
+                            .stop = stop,
+                            .keep = keep};

@@ -171,6 +171,18 @@ static void follow_intercept(const void *state, int own, tally *note) {
     note->sum[0] += run->descent.forgetting * (view[run->intercept_column] - note->sum[0]);
 }
 
+/* The running means go on from the problem's weights and duals. */
+static void take_up_means(sgd_run *run) {
+    const problem *task = run->setting.task;
+    run->epochs = run->setting.age;
+    for (int64_t i = 0; i < task->rows->count; i++)
+        run->descent.recent_dual[i] = (float)(task->sign[i] * task->dual[i]);
+    for (int64_t place = 0; run->flow && place < run->replicas.place_count; place++)
+        run->recent[place] = (float)task->weights[replicas_feature_at(&run->replicas, place)];
+    for (int own = 0; run->flow && own < run->setting.seating->agent_count; own++)
+        flow_note(run->flow, own)->sum[0] = task->weights[run->intercept_column];
+}
+
 static passel_status start_flow(sgd_run *run, passel_error *error) {
     static const flow_rule STEPS = {sizeof *run,       descend_blocks, shrink_weights,
                                     shrink_and_follow, NULL,           follow_intercept};
@@ -208,7 +220,11 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
     if (setting->warm)
         for_weights(task, fill_views, run);
     run->first_step = setting->step > 0 ? setting->step : choose_first_step(run);
-    return plan_flows(seating) ? start_flow(run, error) : PASSEL_OK;
+    if (plan_flows(seating) && start_flow(run, error))
+        return error->status;
+    if (setting->age > 0)
+        take_up_means(run);
+    return PASSEL_OK;
 }
 
 /* The step falls as 1 / sqrt(epochs), which suits averaging, until the penalty's curvature takes
@@ -259,7 +275,7 @@ static passel_status epoch(void *state, epoch_outcome *outcome, passel_error *er
     return PASSEL_OK;
 }
 
-static void offer(void *state) {
+static void glance(void *state) {
     const sgd_run *run = state;
     problem *task = run->setting.task;
     if (run->flow) {
@@ -268,7 +284,20 @@ static void offer(void *state) {
     } else {
         replicas_average_ranks(&run->replicas);
     }
-    problem_clear_shifts(task);
+}
+
+static void offer(void *state) {
+    glance(state);
+    problem_clear_shifts(((sgd_run *)state)->setting.task);
+}
+
+static void keep(void *state, ledger *notes) {
+    sgd_run *run = state;
+    const problem *task = run->setting.task;
+    replicas_keep(&run->replicas, notes);
+    LEDGER_ARRAY(notes, task->weights, task->rows->column_count + 1);
+    LEDGER_ARRAY(notes, run->descent.recent_dual, task->rows->count);
+    LEDGER_ITEM(notes, run->epochs);
 }
 
 static void stop(void *state) {
@@ -283,4 +312,6 @@ const rule RULE_SGD = {.name = "sgd",
                        .start = start,
                        .epoch = epoch,
                        .offer = offer,
-                       .stop = stop};
+                       .stop = stop,
+                       .keep = keep,
+                       .glance = glance};

@@ -26,8 +26,9 @@ double schedule_draw_delay(const scheduler *sharing, span replicas) {
 /* The delays overlap, as they would if each worker had a core to sleep on. */
 static void wait_for_slowest(const scheduler *sharing) {
     double due = schedule_draw_delay(sharing, (span){0, sharing->deal->seating->replica_count});
-    for (bell silent = {0}; clock_seconds() < due;)
-        team_wait(sharing->deal->task->workers, &silent, 0, due);
+    const problem *task = sharing->deal->task;
+    for (bell silent = {0}; clock_seconds() < due && !halt_is_due(task->stop);)
+        team_wait(task->workers, &silent, 0, fmin(due, clock_seconds() + HALT_LOOK_SECONDS));
 }
 
 void schedule_start(scheduler *sharing, dealer *deal, const replica_set *replicas,

@@ -200,7 +200,8 @@ void batches_run(round_job *job) {
     int64_t longest = 0;
     for (int k = 0; k < job->sharing->replicas->seating->replica_count; k++)
         longest = max_of(longest, state->queues[k].count);
-    for (job->batch = 0; job->batch * state->batch_rows < longest; job->batch++) {
+    for (job->batch = 0; job->batch * state->batch_rows < longest && !halt_cuts(task->stop);
+         job->batch++) {
         team_run(task->workers, work_batch, job);
         if (state->deferred)
             team_run(task->workers, finish_batch, job);

@@ -34,6 +34,14 @@ void steering_resume(steering *helm, double intercept) {
     helm->intercept_centre = intercept - intercept_offset(helm);
 }
 
+void steering_keep(steering *helm, ledger *notes) {
+    steering kept = *helm;
+    kept.setting = NULL;
+    LEDGER_ITEM(notes, kept);
+    kept.setting = helm->setting;
+    *helm = kept;
+}
+
 double steering_intercept(const steering *helm) {
     return helm->intercept_centre + intercept_offset(helm);
 }

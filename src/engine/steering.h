@@ -26,6 +26,7 @@ typedef struct {
 steering steering_start(const rule_setting *setting, int movers);
 /* For a warm start, once `imbalance` is set. */
 void steering_resume(steering *helm, double intercept);
+void steering_keep(steering *helm, ledger *notes);
 double steering_intercept(const steering *helm);
 /* Before an epoch's merge, given the tally of its rows. */
 void steering_plan(steering *helm, const tally *rows);

@@ -1,6 +1,7 @@
 #include "engine/wave_driver.h"
 
 #include "base/error.h"
+#include "engine/resume.h"
 #include "solvers/warm_duals.h"
 
 /* What it costs to take a class out of its bundle, in full epochs of that class alone. */
@@ -20,14 +21,15 @@ passel_status wave_drive_start(wave_drive *tide, const drive *job, passel_error 
 void wave_turn_to(wave_drive *tide, int k) {
     problem_turn_to(tide->job.task, &tide->all.classes[k].posed);
     tide->job.label = tide->entrants[k].label;
+    tide->job.vector = tide->first_vector + k;
 }
 
 void wave_enter(wave_drive *tide, int k, bool warm) {
     const drive *job = &tide->job;
     entrant *own = &tide->entrants[k];
     *own = (entrant){.label = job->label, .warm = warm, .run = course_start(job)};
-    own->run.epoch_budget = job->chosen->bundling.epoch_budget;
-    bool open = own->run.result.outcome != PASSEL_CONVERGED && !job->task->stopped;
+    bool open =
+        own->run.result.outcome != PASSEL_CONVERGED && !job->task->stopped && !resume_is_alone(job);
     tide->all.classes[k] = (strand_class){.posed = problem_class_of(job->task), .open = open};
 }
 
@@ -48,6 +50,8 @@ static passel_status start_warm(wave_drive *tide, passel_error *error) {
     for (int k = 0; turn_to_open(tide, &k); k++) {
         entrant *own = &tide->entrants[k];
         problem_clear_shifts(task);
+        if (own->run.resumed)
+            continue;
         if (own->warm && course_warm_up(&tide->job, &own->run, error))
             return error->status;
         own->warm = own->run.best.weights;
@@ -60,21 +64,31 @@ static passel_status start_warm(wave_drive *tide, passel_error *error) {
         if (!tide->entrants[k].warm)
             continue;
         wave_hand_sum(all, own);
-        own->sum_factor = warm_duals_scale(tide->job.sweep);
+        own->sum_factor = tide->entrants[k].run.resumed ? 1 : warm_duals_scale(tide->job.sweep);
+        tide->entrants[k].run.resumed = false;
         own->helm.imbalance = tide->job.sweep->total[task->rows->column_count];
         steering_resume(&own->helm, task->weights[task->rows->column_count]);
     }
     return PASSEL_OK;
 }
 
-static passel_status start_classes(wave_drive *tide, int count, passel_error *error) {
+static passel_status start_classes(wave_drive *tide, passel_error *error) {
     wave *all = &tide->all;
     bool warm = false;
-    wave_fill(all, count);
-    for (int k = 0; turn_to_open(tide, &k); k++) {
+    tide->loss = 0;
+    /* An epoch steers even the classes that are not open. */
+    for (int k = 0; k < all->count; k++) {
         const agent *group = &all->seating.agents[all->classes[k].bundle];
+        wave_turn_to(tide, k);
         all->classes[k].helm = steering_start(&all->setting, (int)span_size(group->replicas));
-        warm |= tide->entrants[k].warm;
+    }
+    for (int k = 0; turn_to_open(tide, &k); k++) {
+        entrant *own = &tide->entrants[k];
+        if (resume_course(&tide->job, &own->run, &own->warm, error))
+            return error->status;
+        own->joined = true;
+        own->run.epoch_budget = tide->job.chosen->bundling.epoch_budget;
+        warm |= own->warm;
     }
     if (warm && start_warm(tide, error))
         return error->status;
@@ -88,6 +102,20 @@ static passel_status prove_class(wave_drive *tide, int k, certificate *proof, pa
     wave_hand_sum(&tide->all, &tide->all.classes[k]);
     *proof = certificate_close(tide->entrants[k].judged);
     return PASSEL_OK;
+}
+
+/* For a class that has just been proven. */
+static passel_status leave_wave(wave_drive *tide, int k, passel_error *error) {
+    const drive *job = &tide->job;
+    course *run = &tide->entrants[k].run;
+    tide->all.classes[k].open = false;
+    run->epoch_budget = job->chosen->epoch_budget;
+    /* With no other rule to take over, the same one may still do better in float64. */
+    run->outcome.stalled &= job->chosen->fallback != NULL;
+    if (run->limited)
+        return PASSEL_OK;
+    return run->result.outcome == PASSEL_CONVERGED ? resume_note_end(job, run, error)
+                                                   : resume_note(job, run, true, error);
 }
 
 /* Proves every open class, and closes those that the bundles can do no more for. `alone` gets what
@@ -105,52 +133,127 @@ static passel_status prove_classes(wave_drive *tide, double *alone, passel_error
             return error->status;
         run->has_duals = true;
         bool stays = !course_review(&tide->job, run, &proof) && !run->surprised;
-        tide->all.classes[k].open = stays;
+        if (!stays && leave_wave(tide, k, error))
+            return error->status;
         *alone += stays * tide->all.classes[k].lone_cost;
     }
     return PASSEL_OK;
 }
 
+static void list_wave(void *object, ledger *notes) {
+    wave_drive *tide = object;
+    LEDGER_ITEM(notes, tide->loss);
+    wave_keep(&tide->all, notes);
+    for (int k = 0; turn_to_open(tide, &k); k++) {
+        resume_list_course(&tide->job, &tide->entrants[k].run, notes);
+        tide->entrants[k].joined = true;
+    }
+}
+
+static bool has_exact_state(const wave_drive *tide) {
+    const drive *job = &tide->job;
+    return job->book && !job->task->stopped &&
+           checkpoint_find(job->book, PART_WAVE, tide->first_vector).bytes;
+}
+
+static void drop_exact_state(const wave_drive *tide) {
+    if (tide->job.book)
+        checkpoint_drop(tide->job.book, PART_WAVE, tide->first_vector);
+}
+
+static passel_status note_wave(wave_drive *tide, passel_error *error) {
+    const drive *job = &tide->job;
+    wave_offer(&tide->all);
+    for (int k = 0; turn_to_open(tide, &k); k++)
+        if (resume_note(job, &tide->entrants[k].run, false, error))
+            return error->status;
+    if (job->task->cut)
+        drop_exact_state(tide);
+    else if (!checkpoint_write(job->book, PART_WAVE, tide->first_vector, list_wave, tide))
+        return FAIL_NO_MEMORY(error);
+    return PASSEL_OK;
+}
+
+typedef struct {
+    int busy;     /* the classes that want no certificate yet */
+    double alone; /* what an epoch of those would cost singly */
+    bool limited; /* any class is */
+} wave_standing;
+
+static wave_standing survey_classes(wave_drive *tide) {
+    wave_standing now = {0};
+    for (int k = 0; turn_to_open(tide, &k); k++) {
+        course *run = &tide->entrants[k].run;
+        bool due = course_wants_proof(&tide->job, run);
+        now.busy += !due;
+        now.alone += due ? 0 : tide->all.classes[k].lone_cost;
+        now.limited |= run->limited;
+    }
+    return now;
+}
+
+static passel_status advance(wave_drive *tide, wave_standing *now, passel_error *error) {
+    wave_epoch(&tide->all, tide->outcomes);
+    for (int k = 0; turn_to_open(tide, &k); k++)
+        course_count_epoch(&tide->job, &tide->entrants[k].run, tide->outcomes[k]);
+    *now = survey_classes(tide);
+    /* A halt that came during the survey is for all. */
+    if (now->limited)
+        *now = survey_classes(tide);
+    pause_plan pause = resume_plan_pause(&tide->job, tide->all.count, now->limited);
+    if (pause.notes && note_wave(tide, error))
+        return error->status;
+    return resume_end_pause(&tide->job, pause, error);
+}
+
 /* A certificate waits until it is due for all. The epochs that a few classes need beyond the rest
- * cost more here than alone, so the wave ends when that loss would have paid for their parting. */
-static passel_status run_together(wave_drive *tide, passel_error *error) {
-    double break_even = tide->job.chosen->bundling.break_even, loss = 0;
-    for (int first = 0; turn_to_open(tide, &first);) {
-        wave_epoch(&tide->all, tide->outcomes);
-        int busy = 0;
-        double alone = 0;
-        for (int k = 0; turn_to_open(tide, &k); k++) {
-            bool due = course_count_epoch(&tide->job, &tide->entrants[k].run, tide->outcomes[k]);
-            busy += !due;
-            alone += due ? 0 : tide->all.classes[k].lone_cost;
-        }
-        loss += fmax(0, break_even - alone);
-        if (busy > 0 && loss <= PARTING_EPOCHS * busy + break_even) {
+ * cost more here than alone, so the wave ends when that loss would have paid for their parting.
+ * The exact state, if the wave is `resumed` from it, is that after an epoch. */
+static passel_status run_together(wave_drive *tide, bool resumed, passel_error *error) {
+    double break_even = tide->job.chosen->bundling.break_even, alone = break_even;
+    for (int first = 0; alone >= break_even && turn_to_open(tide, &first); resumed = false) {
+        wave_standing now = resumed ? survey_classes(tide) : (wave_standing){0};
+        if (!resumed && advance(tide, &now, error))
+            return error->status;
+        tide->loss += fmax(0, break_even - now.alone);
+        if (now.busy > 0 && tide->loss <= PARTING_EPOCHS * now.busy + break_even) {
             for (int k = 0; turn_to_open(tide, &k); k++)
                 course_review(&tide->job, &tide->entrants[k].run, NULL);
             continue;
         }
         if (prove_classes(tide, &alone, error))
             return error->status;
-        if (alone < break_even)
-            break;
+        /* Unless it is the one to resume from, it holds classes that have left since. */
+        if (!now.limited)
+            drop_exact_state(tide);
     }
+    for (int k = 0; turn_to_open(tide, &k); k++)
+        if (leave_wave(tide, k, error))
+            return error->status;
     return PASSEL_OK;
 }
 
-passel_status wave_run(wave_drive *tide, int count, passel_error *error) {
-    if (start_classes(tide, count, error) || run_together(tide, error))
+static passel_status finish_alone(wave_drive *tide, int k, passel_error *error) {
+    entrant *own = &tide->entrants[k];
+    course *run = &own->run;
+    wave_turn_to(tide, k);
+    own->warm |= own->joined;
+    if (!own->joined && resume_course(&tide->job, run, &own->warm, error))
         return error->status;
-    for (int k = 0; k < count; k++) {
-        course *run = &tide->entrants[k].run;
-        wave_turn_to(tide, k);
-        run->epoch_budget = tide->job.chosen->epoch_budget;
-        /* With no other rule to take over, the same one may still do better in float64. */
-        run->outcome.stalled &= tide->job.chosen->fallback != NULL;
-        if (tide->job.task->stopped && run->result.outcome == PASSEL_STALLED)
-            run->result.outcome = PASSEL_LIMIT_REACHED;
-        if (!run->limited && course_go_on(&tide->job, run, true, error))
-            return error->status;
-    }
-    return PASSEL_OK;
+    if (tide->job.task->stopped && !run->finished && run->result.outcome == PASSEL_STALLED)
+        run->result.outcome = PASSEL_LIMIT_REACHED;
+    return course_go_on(&tide->job, run, own->warm, error);
+}
+
+passel_status wave_run(wave_drive *tide, int count, passel_error *error) {
+    const bool resumed = has_exact_state(tide);
+    wave_fill(&tide->all, count);
+    passel_status status = resumed ? checkpoint_read(tide->job.book, PART_WAVE, tide->first_vector,
+                                                     list_wave, tide, error)
+                                   : start_classes(tide, error);
+    if (status == PASSEL_OK)
+        status = run_together(tide, resumed, error);
+    for (int k = 0; k < count && status == PASSEL_OK; k++)
+        status = finish_alone(tide, k, error);
+    return status;
 }

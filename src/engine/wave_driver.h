@@ -9,6 +9,7 @@
 typedef struct {
     double label;
     bool warm;
+    bool joined; /* it has been open in this wave */
     course run;
     judgement judged;
 } entrant;
@@ -18,6 +19,8 @@ typedef struct {
     wave all;
     entrant *entrants; /* one for each of the wave's classes */
     epoch_outcome *outcomes;
+    int64_t first_vector; /* the caller's to set for each wave */
+    double loss;          /* see run_together */
 } wave_drive;
 
 /* Release `all.memory` either way. */

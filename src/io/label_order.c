@@ -61,5 +61,6 @@ passel_data data_by_label(const team *workers, const passel_data *data, const do
                          .rows = {rows->count, rows->column_count, job.start, job.column, job.value,
                                   remainders_of_rows(rows, job.source, rows->count, memory)},
                          .label = job.label,
-                         .features = data->features};
+                         .features = data->features,
+                         .image = data->image};
 }

@@ -16,6 +16,7 @@ typedef enum {
     TAG_ALL_REDUCE,
     TAG_MIXING,
     TAG_LOANS,
+    TAG_CHECKPOINT,
     TAG_UNION,
     TAG_LEADERS,
     TAG_TREE,

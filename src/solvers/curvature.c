@@ -52,6 +52,23 @@ static passel_status make_room(curvature_model *model, int order, passel_error *
     return model->block_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
+void curvature_keep(curvature_model *model, ledger *notes) {
+    int64_t size = model->task->rows->column_count + 1;
+    LEDGER_ITEM(notes, model->builds);
+    LEDGER_ITEM(notes, model->order);
+    LEDGER_ARRAY(notes, model->diagonal, size);
+    if (!ledger_bounded(notes, model->order, size + 1) ||
+        (notes->reading &&
+         !ledger_allocated(notes, !make_room(model, model->order, &(passel_error){0}))) ||
+        !ledger_indices(notes, model->member, model->order, size))
+        return;
+    LEDGER_ARRAY(notes, model->factor, (int64_t)model->order * model->order);
+    if (notes->reading)
+        memset(model->slot, -1, size * sizeof *model->slot);
+    for (int place = 0; place < model->order; place++)
+        model->slot[model->member[place]] = place;
+}
+
 static tally set_diagonal(void *context, span part) {
     const curvature_model *model = context;
     for (int64_t j = part.begin; j < part.end; j++) {

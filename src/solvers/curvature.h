@@ -34,6 +34,8 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
                               passel_error *error);
 /* Sets out = inverse * in, and returns in.out. */
 double curvature_solve(const curvature_model *model, const double *in, double *out);
+/* Lists the last build. */
+void curvature_keep(curvature_model *model, ledger *notes);
 void curvature_stop(curvature_model *model);
 
 #endif

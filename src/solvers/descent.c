@@ -161,7 +161,7 @@ static void adjust_length(descent *run, double best) {
 /* Up to a stride of 1 the penalty is below its chord, and beyond it rises by at most the kinks
  * more. */
 bool descent_advance(descent *run, bool tidy) {
-    if (problem_must_stop(run->model->task))
+    if (problem_must_end_step(run->model->task))
         return false;
     tally along = choose_direction(run);
     double chord = along.sum[CHORD];

@@ -135,3 +135,9 @@ static tally find_logits(void *context, span part) {
 void dual_ascent_resume(ascent_epoch *epoch) {
     for_rows(epoch->task, find_logits, epoch);
 }
+
+void dual_ascent_keep(const ascent_epoch *epoch, ledger *notes) {
+    int64_t rows = epoch->task->rows->count;
+    LEDGER_ARRAY(notes, epoch->logit, rows);
+    LEDGER_ARRAY(notes, epoch->rest, epoch->task->loss == LOSS_LOGISTIC ? 0 : rows);
+}

@@ -29,6 +29,8 @@ typedef struct ascent_epoch {
 
 /* Sets `logit` from the problem's duals. */
 void dual_ascent_resume(ascent_epoch *epoch);
+/* Lists the arrays by row. */
+void dual_ascent_keep(const ascent_epoch *epoch, ledger *notes);
 /* Visits the blocks of rows in order, and adds to `found`. */
 void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,
                  tally *found);

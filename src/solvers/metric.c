@@ -148,12 +148,8 @@ static int choose_order(const metric *shape, double cost) {
     return (int)fmin(order, (double)set->count);
 }
 
-static passel_status build_block(metric *shape, passel_error *error) {
-    const working_set *set = shape->model->set;
-    double cost = build_cost(shape);
-    int order = choose_order(shape, cost);
-    shape->past_uses += shape->uses;
-    shape->uses = 0;
+/* False without memory. */
+static bool make_block(metric *shape, int order) {
     arena *memory = &shape->block_memory;
     arena_release(memory);
     dense_lasso_start(&shape->block, order, memory);
@@ -161,8 +157,34 @@ static passel_status build_block(metric *shape, passel_error *error) {
     shape->covariance = ARENA_ARRAY(memory, double, (order + 1L) * (order + 1));
     shape->block_mean = ARENA_ARRAY(memory, double, order);
     shape->block_moves = ARENA_ARRAY(memory, double, order + 1);
+    return !memory->failed;
+}
+
+void metric_keep(metric *shape, ledger *notes) {
+    int64_t members = shape->model->set->count, order = shape->block.order;
+    LEDGER_ITEM(notes, order);
+    if (!ledger_bounded(notes, order, members + 1) ||
+        (notes->reading && !ledger_allocated(notes, make_block(shape, (int)order))))
+        return;
+    ledger_indices(notes, shape->member, order, members);
+    LEDGER_ARRAY(notes, shape->covariance, (order + 1) * (order + 1));
+    LEDGER_ARRAY(notes, shape->spread, members);
+    LEDGER_ITEM(notes, shape->doubt);
+    LEDGER_ITEM(notes, shape->exact);
+    LEDGER_ITEM(notes, shape->coupling);
+    LEDGER_ITEM(notes, shape->uses);
+    LEDGER_ITEM(notes, shape->past_uses);
+    LEDGER_ITEM(notes, shape->builds);
+}
+
+static passel_status build_block(metric *shape, passel_error *error) {
+    const working_set *set = shape->model->set;
+    double cost = build_cost(shape);
+    int order = choose_order(shape, cost);
+    shape->past_uses += shape->uses;
+    shape->uses = 0;
     ranking heaviest = {levels_of, shape, LEVELS, 0, order, set->count};
-    if (memory->failed || ranking_pick(set->task, heaviest, shape->member).count < 0)
+    if (!make_block(shape, order) || ranking_pick(set->task, heaviest, shape->member).count < 0)
         return FAIL_NO_MEMORY(error);
     return sample_block(shape, cost, error);
 }

@@ -35,6 +35,8 @@ void metric_take_members(metric *shape);
 /* Follows a new model. The block is sampled anew if the members have changed, or if `may_sample`
  * and it has served for long. */
 passel_status metric_update(metric *shape, bool may_sample, passel_error *error);
+/* Lists the block's sample, and what the metric has learnt. Reading follows metric_take_members. */
+void metric_keep(metric *shape, ledger *notes);
 void metric_stop(metric *shape);
 
 /* The point is origin + step. */

@@ -24,6 +24,15 @@ passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_erro
     return PASSEL_OK;
 }
 
+void newton_keep(newton *state, ledger *notes) {
+    problem_keep(state->task, notes);
+    curvature_keep(&state->model, notes);
+    LEDGER_ITEM(notes, state->objective);
+    LEDGER_ITEM(notes, state->nonlinearity);
+    LEDGER_ITEM(notes, state->sweeps_since_build);
+    LEDGER_ITEM(notes, state->last_sweeps);
+}
+
 void newton_stop(newton *state) {
     curvature_stop(&state->model);
     arena_release(&state->memory);
@@ -151,7 +160,7 @@ static solution solve_equations(newton *state) {
         double imbalance = state->residual[task->rows->column_count];
         found.residual_gap = (squares + imbalance * imbalance * state->imbalance_reach) / 2;
         double next = curvature_solve(&state->model, state->residual, scratch);
-        if (solved_enough(state, found, next / first) || problem_must_stop(task))
+        if (solved_enough(state, found, next / first) || problem_must_end_step(task))
             break;
         turn = next / size;
         size = next;

@@ -27,6 +27,8 @@ passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_erro
 /* Leaves better weights and a dual point in the problem, and sets `objective` and `gap_estimate`.
  */
 passel_status newton_step(newton *state, passel_error *error);
+/* Lists what lasts from one step to the next. */
+void newton_keep(newton *state, ledger *notes);
 void newton_stop(newton *state);
 
 #endif

@@ -1,6 +1,5 @@
 #include "solvers/problem.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "numa/layout.h"
 #include "solvers/compensated.h"
@@ -285,14 +284,33 @@ double problem_typical_curvature(const problem *task) {
 }
 
 bool problem_must_stop(problem *task) {
-    if (!task->should_stop && isinf(task->deadline))
-        return task->stopped;
-    double votes[2] = {task->stopped ||
-                           (task->should_stop && task->should_stop(task->stop_context)),
-                       clock_seconds() >= task->deadline};
-    ranks_sum(task->ranks, votes, 2);
-    task->stopped = votes[0] > 0;
-    return task->stopped || votes[1] > 0;
+    halt *stop = task->stop;
+    if (!stop || (!stop->watch.should_stop && isinf(stop->deadline)))
+        return false;
+    halt_look(stop);
+    double votes[] = {stop->due, stop->watch.came, stop->cut};
+    ranks_sum(task->ranks, votes, COUNT_OF(votes));
+    task->stopped = stop->watch.came = votes[1] > 0;
+    task->cut = votes[2] > 0;
+    return votes[0] > 0;
+}
+
+bool problem_must_end_step(problem *task) {
+    if (!task->stop || !task->stop->patient)
+        return problem_must_stop(task);
+    halt_cuts(task->stop);
+    return problem_must_stop(task) && task->cut;
+}
+
+void problem_keep(problem *task, ledger *notes) {
+    int64_t rows = task->rows->count;
+    LEDGER_ARRAY(notes, task->weights, task->rows->column_count + 1);
+    LEDGER_ARRAY(notes, task->product, rows);
+    LEDGER_ARRAY(notes, task->dual, rows);
+    LEDGER_ARRAY(notes, task->dual_shift, rows);
+    LEDGER_ARRAY(notes, task->smooth_target, task->loss == LOSS_HINGE ? rows : 0);
+    LEDGER_ITEM(notes, task->smooth.shape.softness);
+    LEDGER_ITEM(notes, task->steps_at_centre);
 }
 
 int64_t problem_spare_bytes(const problem *task) {

@@ -6,6 +6,8 @@
 #define PASSEL_SOLVERS_PROBLEM_H
 
 #include "base/arena.h"
+#include "base/halt.h"
+#include "base/ledger.h"
 #include "base/numbers.h"
 #include "numa/team.h"
 #include "ranks/leaders.h"
@@ -38,10 +40,9 @@ typedef struct {
     bool intercept;
     origins origins;
     double tolerance;
-    double deadline;
-    bool (*should_stop)(void *context); /* may be NULL */
-    void *stop_context;
-    bool stopped; /* it has said so */
+    halt *stop;   /* may be NULL */
+    bool stopped; /* the caller has asked for that, on some rank */
+    bool cut;     /* the last epoch was, on some rank: see halt.h */
     uint64_t seed;
 
     int64_t all_rows, all_nonzeros; /* of all ranks */
@@ -100,6 +101,10 @@ double problem_penalty(const problem *task);
 double problem_typical_curvature(const problem *task);
 /* Whether the deadline has passed or the caller has asked to stop, on any rank. */
 bool problem_must_stop(problem *task);
+/* The same within a solver's step, which a patient halt lets run until it is cut. */
+bool problem_must_end_step(problem *task);
+/* Lists what the rules of Newton's kind keep in the problem between steps. */
+void problem_keep(problem *task, ledger *notes);
 /* Bytes that optional copies may take without the process outgrowing its memory bound. */
 int64_t problem_spare_bytes(const problem *task);
 

@@ -83,6 +83,38 @@ static passel_status take_members(proximal *state, passel_error *error) {
     return state->set.member_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
+static void keep_progress(proximal *state, ledger *notes) {
+    LEDGER_ITEM(notes, state->path);
+    LEDGER_ITEM(notes, state->stage_solved);
+    LEDGER_ITEM(notes, state->objective);
+    LEDGER_ITEM(notes, state->penalty);
+    LEDGER_ITEM(notes, state->gap_estimate);
+    LEDGER_ITEM(notes, state->steps);
+    LEDGER_ITEM(notes, state->mend_below);
+    LEDGER_ITEM(notes, state->keeps_flat_rows);
+    LEDGER_ITEM(notes, state->first_fall);
+    LEDGER_ITEM(notes, state->last_fall);
+    LEDGER_ITEM(notes, state->spent);
+    LEDGER_ITEM(notes, state->settled);
+    LEDGER_ITEM(notes, state->model.support);
+    LEDGER_ITEM(notes, state->model.caution);
+    LEDGER_ITEM(notes, state->solve.length);
+}
+
+/* Taking the members spoils the problem's shifts, so those come after. */
+void proximal_keep(proximal *state, ledger *notes) {
+    working_set_keep(&state->set, notes);
+    if (notes->status ||
+        (notes->reading && !ledger_allocated(notes, !take_members(state, &(passel_error){0}))))
+        return;
+    problem_keep(state->task, notes);
+    metric_keep(&state->shape, notes);
+    LEDGER_ARRAY(notes, state->model.weights, state->set.count + 1);
+    LEDGER_ARRAY(notes, state->model.scale, state->set.count);
+    LEDGER_ARRAY(notes, state->least_curvature, state->task->rows->count);
+    keep_progress(state, notes);
+}
+
 /* Judges the features outside the set by the problem's duals, which takes a pass over all rows. */
 static passel_status review_set(proximal *state, passel_error *error) {
     problem *task = state->task;

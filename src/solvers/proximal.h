@@ -34,6 +34,8 @@ passel_status proximal_start(proximal *state, sweeper *sweep, bool warm, passel_
 passel_status proximal_step(proximal *state, passel_error *error);
 /* Of the smooth losses, at the problem's own C. */
 double proximal_objective(const proximal *state);
+/* Lists what lasts from one step to the next. */
+void proximal_keep(proximal *state, ledger *notes);
 void proximal_stop(proximal *state);
 
 #endif

@@ -121,6 +121,22 @@ static passel_status take_members(working_set *set, passel_error *error) {
     return set->member_memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
+void working_set_keep(working_set *set, ledger *notes) {
+    int64_t features = set->task->rows->column_count, too_many = set->too_many;
+    bool packed = set->is_packed;
+    LEDGER_ITEM(notes, set->count);
+    LEDGER_ITEM(notes, too_many);
+    LEDGER_ITEM(notes, packed);
+    if (notes->reading && ledger_bounded(notes, set->count, features + 1))
+        set->feature = ARENA_ARRAY(&set->member_memory, uint32_t, set->count);
+    if (!ledger_allocated(notes, !set->member_memory.failed) ||
+        !ledger_indices(notes, set->feature, set->count, features) || !notes->reading)
+        return;
+    set->too_many = packed ? INT64_MAX : 0;
+    ledger_allocated(notes, !take_members(set, &(passel_error){0}));
+    set->too_many = too_many;
+}
+
 static int64_t most_members(const working_set *set, int64_t support) {
     int64_t features = set->task->rows->column_count;
     int64_t first = max_of(FEW_FEATURES, min_of(features / 8, MOST_FIRST_MEMBERS));

@@ -31,6 +31,8 @@ passel_status working_set_start(working_set *set, sweeper *sweep, passel_error *
  * by their duals, and `support` the number of weights that are not 0. */
 passel_status working_set_review(working_set *set, int64_t support, set_review *found,
                                  passel_error *error);
+/* Lists the members. */
+void working_set_keep(working_set *set, ledger *notes);
 void working_set_stop(working_set *set);
 
 /* Zeroed, and valid until the members change. Check `member_memory.failed` afterwards. */

@@ -23,17 +23,21 @@ static void extrapolate(const fold_track *track, double stride) {
         start[j] = latest[j] + stride * (latest[j] - start[j]);
 }
 
-passel_status track_advance(fold_track *track, const passel_machine *machine,
-                            const passel_data *data, passel_options options, passel_report *report,
-                            passel_error *error) {
-    track->duals.stride = stride_to(track, options.c);
+void track_aim(fold_track *track, double c) {
+    track->duals.stride = stride_to(track, c);
     if (track->duals.stride > 0)
         extrapolate(track, track->duals.stride);
+}
+
+passel_status track_advance(fold_track *track, const passel_machine *machine,
+                            const passel_data *data, passel_options options, checkpoint *book,
+                            passel_report *report, passel_error *error) {
     if (track->latest)
         options.initial = track->duals.stride > 0 ? track->before : track->latest;
     passel_model *model = NULL;
     dual_trail *trail = track->duals.latest && options.l1_ratio == 0 ? &track->duals : NULL;
-    passel_status status = train_on_trail(machine, data, &options, trail, &model, report, error);
+    passel_status status =
+        train_among(machine, data, &options, (fit_company){trail, book}, &model, report, error);
     passel_model_free(track->before);
     track->before = track->latest;
     track->latest = model;

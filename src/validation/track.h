@@ -4,6 +4,7 @@
 
 #include "engine/dual_trail.h"
 #include "io/model.h"
+#include "resume/checkpoint.h"
 
 /* Starts as {0}; the duals are followed only if the caller gives them their arrays. */
 typedef struct {
@@ -11,10 +12,12 @@ typedef struct {
     dual_trail duals;
 } fold_track;
 
-/* Fits at the options' C, and makes that model the latest. */
+/* Readies the start for a fit at this C. */
+void track_aim(fold_track *track, double c);
+/* After that: fits at the options' C, and makes that model the latest. `book` may be NULL. */
 passel_status track_advance(fold_track *track, const passel_machine *machine,
-                            const passel_data *data, passel_options options, passel_report *report,
-                            passel_error *error);
+                            const passel_data *data, passel_options options, checkpoint *book,
+                            passel_report *report, passel_error *error);
 void track_release(fold_track *track);
 
 #endif

@@ -200,8 +200,7 @@ void toy_bench_open(toy_bench *bench, const toy *made, toy_goal goal, const char
                                   .c = goal.c,
                                   .l1_ratio = goal.l1_ratio,
                                   .intercept = goal.intercept,
-                                  .tolerance = 1e-10,
-                                  .deadline = INFINITY}};
+                                  .tolerance = 1e-10}};
     bool failed = passel_machine_open(xml_path, threads, &bench->machine, &error) ||
                   team_start(&bench->workers, bench->machine, &error) ||
                   problem_start(&bench->task, &error) ||
