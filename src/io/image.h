@@ -16,9 +16,9 @@ typedef struct file_image file_image;
 
 /* Of a seekable source. Only the `wanted` bytes, and BUFFER_SLACK after them, may be read. */
 int image_map(const team *workers, const source *input, const span *wanted, int count,
-              file_image **image);
+              file_image **result);
 /* Of the next bytes of any source, which become `wanted`. Memory is taken only as they come. */
-int image_read(source *input, span wanted, file_image **image);
+int image_read(source *input, span wanted, file_image **result);
 /* On any thread. Brings bytes from the disk, where a plain read would meet a fault as SIGBUS. */
 int image_fetch(const file_image *image, span range);
 

@@ -79,9 +79,9 @@ def test_every_command_gives_what_the_text_gives(output, folder, command):
 
 
 def test_compare_reads_several_files(output, folder):
-    words = "-o compared --methods auto --threads 1 --repeats 1 --no-plots --json".split()
+    words = "-o compared --methods auto --threads 1 --repeats 1 --no-plots --json"
     floors = [
-        json.loads(output("compare", *data, *words, cwd=folder))["optimum_floor"]
+        json.loads(output("compare", *data, *words.split(), cwd=folder))["optimum_floor"]
         for data in ("abcde", ["whole"])
     ]
     assert floors[0] == pytest.approx(floors[1], rel=1e-4)
