@@ -58,9 +58,11 @@ def prepare(problem: Problem, knob: str, dense: bool, dtype: str, **options: obj
 def solver_peer(solver: str, start: int, dense: bool = False) -> Peer:
     """The estimators of the lasso and the elastic net have only "descent", and no name for it."""
     named: dict[str, Any] = {} if solver == "descent" else {"solver": solver}
+    # In float32 that one can stop by itself, short of the accuracy, whatever max_iter is.
+    dtypes = ("float32", "float64") if named else ("float64",)
     variants = {
         dtype: partial(prepare, knob="max_iter", dense=dense, dtype=dtype, **named)
-        for dtype in ("float32", "float64")
+        for dtype in dtypes
     }
     name = f"sklearn {solver}" + (" dense" if dense else "")
     return Peer(name, Iterations("max_iter=", start), variants)

@@ -10,14 +10,13 @@ from functools import partial
 
 from peer import Peer, Result, Status, fastest
 from problem import Problem
-from search import Knob, Trial, loosest_accurate, outpaced, search, stalled
+from search import Knob, Trial, between, loosest_accurate, outpaced, search, stalled
 from worker import FitError, Worker
 
 # Below this, a peer is cheap enough to measure in full however far behind it is.
 MIN_GIVE_UP_SECONDS = 0.5
 DIVERGED = 1e300  # the error of weights whose objective is not a number
 CUT_OFF = 1.5  # times the point of giving up
-OVERTIME = 3  # the same, for a peer whose fits were cut off before they proved much
 FOLD_SHARE = 1 / 3  # of the point of giving up, for a search on one fold
 CONTENDER = 1.2  # times the leader's time; a peer within it is timed again
 
@@ -47,6 +46,8 @@ class Race:
             twin = next((r for r in (*earlier, *results) if r.name == peer.twin), None)
             knob = replace(peer.knob, start=twin.value) if twin and twin.value else peer.knob
             results.append(self.tune(peer, knob, results))
+        if not (leader := fastest(results)) or leader.seconds > self.max_seconds:
+            results = list(map(self.settle, peers, results))
         waiting = [i for i, result in enumerate(results) if result.status is Status.ACCURATE]
         best = math.inf
         for i in sorted(waiting, key=lambda i: results[i].seconds):
@@ -103,26 +104,28 @@ class Race:
             knob = replace(knob, start=loose.value)
         with closing(self.start(peer, variant)) as worker:
 
-            def attempt(value: float, cut_off: float = CUT_OFF) -> Trial:
+            def attempt(value: float) -> Trial:
                 if not (loose and value == loose.value):
-                    return self.attempt(worker, peer, variant, value, cut_off * give_up)
+                    return self.attempt(worker, peer, variant, value, CUT_OFF * give_up)
                 # Known to be inaccurate, so even a fit that is cut off bounds the time.
                 trial = self.attempt(worker, peer, variant, value, give_up)
                 return replace(trial, error=trial.error or loose.error)
 
             # Without a leader, the ratio rests on the bounds, so they must be run out in full.
             trials = search(attempt, knob, give_up, hasty=fastest(rivals) is not None)
-            if not fastest(rivals) and (value := unproven(trials, knob, give_up)):
-                trials.append(attempt(value, OVERTIME))
-        if found := loosest_accurate(trials):
-            status, seconds = Status.ACCURATE, found.seconds
-        else:
-            found = min(trials, key=lambda trial: trial.error or math.inf)
-            status, seconds = failure(trials, knob, give_up)
-        note = describe(peer, variant, found.value)
-        return Result(
-            peer.name, status, seconds, found.error, variant, found.value, note, {variant: trials}
-        )
+        return conclude(peer, variant, trials, give_up)
+
+    def settle(self, peer: Peer, result: Result) -> Result:
+        """Without a leader in time, the ratio is the weakest bound, so none may be left short."""
+        variant, give_up = result.variant, self.max_seconds
+        trials = list(result.trials.get(variant, []))
+        if result.status is not Status.TOO_SLOW or not unproven(trials, peer.knob, give_up):
+            return result
+        with closing(self.start(peer, variant)) as worker:
+            while value := unproven(trials, peer.knob, give_up):
+                trials.append(self.attempt(worker, peer, variant, value, give_up))
+        settled = conclude(peer, variant, trials, give_up)
+        return replace(settled, trials={**result.trials, variant: trials})
 
     def repeat(self, peer: Peer, result: Result) -> Result:
         variant = result.variant
@@ -170,10 +173,25 @@ def too_short(trials: list[Trial], knob: Knob) -> float:
 
 
 def unproven(trials: list[Trial], knob: Knob, give_up: float) -> float | None:
-    """The loosest cut-off setting, if the fits that ended leave the peer a chance to be in time."""
-    cut = [trial.value for trial in trials if trial.error is None]
-    is_open = cut and not loosest_accurate(trials) and too_short(trials, knob) < give_up
-    return cut[-1] if is_open else None
+    """A setting between a brief inaccurate fit and one that was cut off, if any is left to try."""
+    loose = [trial for trial in trials if trial.too_loose]
+    cut = [trial for trial in trials if trial.error is None]
+    if not (loose and cut) or loosest_accurate(trials) or too_short(trials, knob) >= give_up:
+        return None
+    value = between(loose[-1], cut[-1], knob)
+    return None if any(trial.value == value for trial in trials) else value
+
+
+def conclude(peer: Peer, variant: str, trials: list[Trial], give_up: float) -> Result:
+    if found := loosest_accurate(trials):
+        status, seconds = Status.ACCURATE, found.seconds
+    else:
+        found = min(trials, key=lambda trial: trial.error or math.inf)
+        status, seconds = failure(trials, peer.knob, give_up)
+    note = describe(peer, variant, found.value)
+    return Result(
+        peer.name, status, seconds, found.error, variant, found.value, note, {variant: trials}
+    )
 
 
 def failure(trials: list[Trial], knob: Knob, give_up: float) -> tuple[Status, float]:

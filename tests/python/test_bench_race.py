@@ -49,14 +49,13 @@ def test_a_path_is_timed_or_truly_bounded_within_a_few_caps(monkeypatch, needed)
 
 
 @pytest.mark.parametrize("knob", [Iterations("", 1), Tolerance("", 1)])
-@pytest.mark.parametrize("step_seconds", [20, 500])
-def test_one_long_step_past_the_cap_still_bounds_the_time(monkeypatch, knob, step_seconds):
+def test_one_long_step_past_the_cap_still_bounds_the_time(monkeypatch, knob):
     def attempt(self, worker, peer, variant, value, limit):
-        seconds = 2 if 0.65 <= value <= 1 else step_seconds
+        seconds = 2 if 0.65 <= value <= 1 else 50
         return Trial(value, min(seconds, limit), 2e-6 if seconds <= limit else None, 1e-6)
 
     monkeypatch.setattr(race.Race, "attempt", attempt)
     contest = race.Race(Problem(None, 1, False, 1, None), [1.0], 1, 1.0, 10.0)
     [result] = contest.run([Peer("peer", knob, {"": None})])
     assert result.status is Status.TOO_SLOW
-    assert 10 <= result.seconds <= step_seconds
+    assert 10 <= result.seconds <= 50
