@@ -70,6 +70,9 @@ static void aim_ascent(dual_run *run) {
     run->ascent.reach = task->c / run->helm.momentum.step.next_strength;
     run->ascent.intercept_reach = task->c * intercepts * seating->rank_count * run->helm.softness;
     run->ascent.step_caution = 1 / run->helm.momentum.relaxation;
+    run->ascent.negligible_dual = run->helm.negligible_dual;
+
+    run->ascent.longest_rest = run->helm.longest_rest;
     run->ascent.drift = run->helm.drift;
     run->ascent.negligible_gap = run->helm.negligible_gap;
 }
@@ -230,6 +233,7 @@ static passel_status start(void *state, const rule_setting *setting, passel_erro
                                  .logit = ARENA_ARRAY(&run->memory, float, task->rows->count),
                                  .rest = ARENA_ARRAY(&run->memory, uint8_t, task->rows->count),
                                  .stirs = stirs,
+                                 .shares_view = seating->schedule != SCHEDULE_SERIAL,
                                  .norm_cap = ASCENT_NORM_CAP * setting->scale.squared_norm};
     if (run->memory.failed)
         return FAIL_NO_MEMORY(error);

@@ -69,6 +69,9 @@ static double estimate_gap(steering *helm, const tally *rows, const tally *weigh
     helm->gaps_seen = seen;
     helm->drift = helm->epochs > 1 && seen > 0 ? rows->sum[ASCENT_DRIFT] / seen : INFINITY;
     helm->negligible_gap = helm->epochs > 1 ? 0.1 * fall * seen / (double)task->all_rows : 0;
+    helm->negligible_dual = 2 * rows->sum[ASCENT_CURVATURE] / (double)task->all_rows;
+    /* A resting row's gap stays as it is while the others' fall. */
+    helm->longest_rest = fall > 0 ? fmin(4, 1.2 / -log(fmin(fall, 0.9))) : 0;
     momentum_observe(&helm->momentum, row_gaps, lag, weights->sum[MOMENTUM_UPHILL]);
     /* Balancing the classes moves u by the imbalance times the mean row. */
     double imbalance = task->intercept ? task->c * helm->imbalance : 0;

@@ -18,8 +18,8 @@ typedef struct {
     double imbalance; /* sum(a y) */
     double softness, intercept_centre, merged_intercept;
 
-    double gaps_seen;             /* ASCENT_GAPS of the last epoch */
-    double drift, negligible_gap; /* for the next ascent_epoch */
+    double gaps_seen;                                            /* ASCENT_GAPS of the last epoch */
+    double drift, negligible_gap, negligible_dual, longest_rest; /* for the next ascent_epoch */
     stall_watch watch;
 } steering;
 

@@ -15,24 +15,25 @@ static inline __attribute__((always_inline)) void prefetch_states(const ascent_e
         __builtin_prefetch(task->squared_norm + at);
         __builtin_prefetch(epoch->logit + at);
         __builtin_prefetch(task->sign + at);
+        __builtin_prefetch(epoch->rest + at);
     }
 }
 
 /* Lists the rows that are to be visited, without a branch on each, and returns their number. */
 static int list_rows(const ascent_epoch *epoch, span rows, int64_t *listed, tally *found) {
     const row_losses losses = epoch->task->losses;
-    bool may_rest = losses.shape.kind != LOSS_LOGISTIC;
+    /* A logistic row rests only where its loss is next to none. */
+    bool counts_loss = losses.shape.kind != LOSS_LOGISTIC;
     const float *margin = epoch->logit;
     uint8_t *rest = epoch->rest;
     int count = 0;
     double resting_loss = 0;
     for (int64_t i = rows.begin; i < rows.end; i++) {
-        bool rests = may_rest && rest[i] > 0;
-        if (may_rest) {
-            rest[i] -= rests;
+        bool rests = rest[i] > 0;
+        rest[i] -= rests;
+        if (counts_loss)
             resting_loss +=
                 rests * row_weight(&losses, i) * quadratic_loss(&losses.shape, margin[i]);
-        }
         listed[count] = i;
         count += !rests & (row_weight(&losses, i) > 0);
     }
@@ -54,13 +55,12 @@ static void stir_rows(const ascent_epoch *epoch, const int64_t *listed, int coun
     }
 }
 
-static void load_states(const ascent_epoch *epoch, const int64_t *listed,
-                        row_queue *restrict queue) {
+static void load_states(const ascent_epoch *epoch, row_queue *restrict queue) {
     const problem *task = epoch->task;
     const row_losses losses = task->losses;
     const int64_t *start = task->rows->start;
     for (int k = 0; k < queue->count; k++) {
-        int64_t i = listed[k];
+        int64_t i = queue->index[k];
         queue->start[k] = start[i];
         queue->length[k] = start[i + 1] - start[i];
         queue->sign[k] = losses.sign[i];
@@ -72,31 +72,29 @@ static void load_states(const ascent_epoch *epoch, const int64_t *listed,
     }
 }
 
-static void store_states(const ascent_epoch *epoch, const int64_t *listed,
-                         const row_queue *restrict queue, tally *found) {
+static void store_states(const ascent_epoch *epoch, const row_queue *restrict queue, tally *found) {
     const problem *task = epoch->task;
     int64_t visits = 0;
     for (int k = 0; k < queue->count; k++) {
-        task->dual[listed[k]] = queue->sign[k] * queue->weight[k] * queue->dual[k];
-        epoch->logit[listed[k]] = (float)queue->logit[k];
+        task->dual[queue->index[k]] = queue->sign[k] * queue->weight[k] * queue->dual[k];
+        epoch->logit[queue->index[k]] = (float)queue->logit[k];
         visits += queue->length[k];
+        epoch->rest[queue->index[k]] = (uint8_t)queue->rest[k];
     }
-    for (int k = 0; k < queue->count && task->loss != LOSS_LOGISTIC; k++)
-        epoch->rest[listed[k]] = (uint8_t)queue->rest[k];
     for (int k = 0; k < queue->count && !task->norms_known; k++)
-        task->squared_norm[listed[k]] = queue->squared_norm[k];
+        task->squared_norm[queue->index[k]] = queue->squared_norm[k];
     found->sum[ASCENT_VISITS] += (double)visits;
 }
 
 static void ascend_listed(const ascent_epoch *epoch, float *view, const int64_t *listed, int count,
                           tally *found) {
-    int64_t stirred[QUEUE_ROWS];
+
     row_queue queue;
     queue.count = count;
-    stir_rows(epoch, listed, count, stirred);
-    load_states(epoch, stirred, &queue);
+    stir_rows(epoch, listed, count, queue.index);
+    load_states(epoch, &queue);
     epoch->task->kernels->ascend_queue(epoch, &queue, view, found);
-    store_states(epoch, stirred, &queue, found);
+    store_states(epoch, &queue, found);
 }
 
 void dual_ascend(const ascent_epoch *epoch, float *view, const span *blocks, int count,

@@ -12,13 +12,15 @@
 typedef struct ascent_epoch {
     const problem *task;
     float *logit;  /* of each row's dual; for the other losses, the margin last seen */
-    uint8_t *rest; /* the epochs for which a row is passed over; the logistic loss has none */
+    uint8_t *rest; /* the epochs for which a row is passed over */
     double drift;  /* how far a margin may move in an epoch */
     double reach, intercept_reach, intercept;
-    double step_caution;   /* scales the stiffness that a step reckons with */
-    double negligible_gap; /* a row nearer its optimum than this is not updated */
-    double norm_cap;       /* keeps outliers out of ASCENT_STIFFNESS */
-    bool stirs;            /* the rows of one call may change places */
+    double step_caution;                  /* scales the stiffness that a step reckons with */
+    double negligible_gap;                /* a row nearer its optimum than this is not updated */
+    double negligible_dual, longest_rest; /* a logistic row with less may rest, for up to so long */
+    double norm_cap;                      /* keeps outliers out of ASCENT_STIFFNESS */
+    bool stirs;                           /* the rows of one call may change places */
+    bool shares_view; /* with others, whose entries a row's zeros must leave alone */
     dot_float_kernel *dot;
     add_float_kernel *add;
     /* With a lane, those kernels go unused. Cold entries then move by `cold_reach` of the reach,

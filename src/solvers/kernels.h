@@ -43,6 +43,8 @@ static inline float row_value(const sparse_row *row, int64_t k) {
 typedef float dot_float_kernel(const sparse_row *row, const float *vector);
 typedef void add_float_kernel(const sparse_row *row, float scale, float *vector);
 
+struct accumulator;
+struct sweep_phase;
 struct ascent_epoch;
 struct row_queue;
 struct tally;
@@ -69,6 +71,10 @@ typedef struct {
     double (*squared_norm)(const sparse_row *row);
     void (*ascend_queue)(const struct ascent_epoch *epoch, struct row_queue *queue, float *view,
                          struct tally *found);
+    /* Returns the nonzeros visited. */
+    int64_t (*sweep_rows)(const struct sweep_phase *phase, span rows, span cuts,
+                          struct accumulator *into);
+    bool fills_gaps;               /* those two can use row_masks.h */
     const bundle_kernels *bundles; /* by ascending width, and then one of width 0 */
 } kernel_set;
 

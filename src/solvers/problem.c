@@ -71,10 +71,12 @@ tally for_weights(const problem *task, loop_body *body, void *context) {
 
 static tally sum_weights(void *context, span part) {
     const problem *task = context;
-    double total = 0;
-    for (int64_t i = part.begin; i < part.end; i++)
+    double total = 0, squares = 0;
+    for (int64_t i = part.begin; i < part.end; i++) {
         total += task->row_weight[i];
-    return (tally){{total}};
+        squares += task->row_weight[i] * task->row_weight[i];
+    }
+    return (tally){{total, squares}};
 }
 
 static void place_shard(void *context, int worker) {
@@ -89,6 +91,11 @@ static void place_shard(void *context, int worker) {
         team_place(task->workers, worker, rows->value + first, count * sizeof *rows->value);
 }
 
+static tally mask_rows(void *context, span part) {
+    const problem *task = context;
+    return (tally){{task->masks.bits ? (double)row_masks_fill(&task->masks, task->rows, part) : 0}};
+}
+
 passel_status problem_start(problem *task, passel_error *error) {
     int workers = task->workers->worker_count;
     int64_t count = task->rows->count;
@@ -100,6 +107,8 @@ passel_status problem_start(problem *task, passel_error *error) {
     task->dual = ARENA_ARRAY(&task->memory, double, count);
     task->dual_shift = ARENA_ARRAY(&task->memory, double, count);
     task->smooth_target = ARENA_ARRAY(&task->memory, double, task->loss == LOSS_HINGE ? count : 0);
+    task->masks =
+        task->kernels->fills_gaps ? row_masks_start(task->rows, &task->memory) : (row_masks){0};
     if (task->memory.failed)
         return FAIL_NO_MEMORY(error);
     task->all_rows = (int64_t)ranks_total(task->ranks, (double)count);
@@ -112,8 +121,11 @@ passel_status problem_start(problem *task, passel_error *error) {
             rows_first_from(task->rows->start, (span){0, count}, ROW_OVERHEAD,
                             span_part(work, worker, workers).end);
     team_run(task->workers, place_shard, task);
-    task->total_weight =
-        task->row_weight ? for_rows(task, sum_weights, task).sum[0] : (double)task->all_rows;
+    task->visits += for_rows(task, mask_rows, task).sum[0];
+    tally weights = task->row_weight ? for_rows(task, sum_weights, task)
+                                     : (tally){{(double)task->all_rows, (double)task->all_rows}};
+    task->total_weight = weights.sum[0];
+    task->typical_weight = weights.sum[1] / weights.sum[0];
     return task->total_weight > 0 ? PASSEL_OK
                                   : FAIL(error, PASSEL_BAD_DATA, "every row has the weight 0");
 }

@@ -14,6 +14,7 @@
 #include "solvers/kernels.h"
 #include "solvers/loss.h"
 #include "solvers/origin.h"
+#include "solvers/row_masks.h"
 
 enum { TALLY_SIZE = 8 };
 
@@ -54,10 +55,11 @@ typedef struct {
     row_losses smooth; /* see smoothing.h */
     double *smooth_target;
     int steps_at_centre;
-    double total_weight;
+    double total_weight, typical_weight;   /* the second is the mean weight, itself weighted */
     double base_intercept, base_objective; /* the best with all weights 0 */
     double *squared_norm;
     bool norms_known;
+    row_masks masks;
 
     double *weights;
     double *product; /* w.x + b for each row, as of the last sweep that asked for it */

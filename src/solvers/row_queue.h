@@ -13,7 +13,7 @@ typedef double queue_column[QUEUE_ROWS + 8];
 /* Duals are plain: without the row's sign and weight. */
 typedef struct row_queue {
     int count;
-    int64_t start[QUEUE_ROWS + 8], length[QUEUE_ROWS + 8];
+    int64_t index[QUEUE_ROWS + 8], start[QUEUE_ROWS + 8], length[QUEUE_ROWS + 8];
     queue_column sign, weight, target;
     /* The steps renew these: the norms if they were not known, and the rest as in ascent_epoch. */
     queue_column dual, squared_norm, logit, rest;

@@ -2,18 +2,10 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "solvers/remainder_loops.h"
+#include "solvers/sweep_phase.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { SWEEP_CUTS = 1024 };
-
-typedef struct {
-    const sweeper *sweep;
-    sweep_job job;
-    bool multiply, accumulate;
-} sweep_phase;
 
 int sweep_group_of(int worker, int workers, int groups, span *members) {
     int group = 0;
@@ -82,118 +74,6 @@ passel_status sweep_allow_compensated(sweeper *sweep, passel_error *error) {
     return sweep->task->memory.failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
 }
 
-/* The cuts part all nonzeros evenly, so they part each row about evenly too. */
-static int64_t likely_entry(const sparse_row *row, int64_t cut) {
-    return row->length * cut / SWEEP_CUTS;
-}
-
-/* Searches outwards from the likely place, which touches few cache lines. */
-static int64_t entries_below(const sweeper *sweep, const sparse_row *row, int64_t cut) {
-    int64_t low = likely_entry(row, cut), high = low, column = sweep->column_cuts[cut];
-    for (int64_t reach = 8; low > 0 && row->column[low - 1] >= column; reach *= 2) {
-        high = low;
-        low = max_of(0, low - reach);
-    }
-    for (int64_t reach = 8; high < row->length && row->column[high] < column; reach *= 2) {
-        low = high;
-        high = min_of(row->length, high + reach);
-    }
-    for (int64_t left = high - low; left > 0; left /= 2)
-        low += row->column[low + left / 2] < column ? left - left / 2 : 0;
-    return low;
-}
-
-static sparse_row row_within(const sweeper *sweep, int64_t i, span cuts) {
-    const sparse_rows *rows = sweep->task->rows;
-    sparse_row row = row_at(rows, i);
-    if (span_size(cuts) == SWEEP_CUTS)
-        return row;
-    sparse_row ahead = row_at(rows, min_of(i + 3, rows->count - 1));
-    int64_t first = likely_entry(&ahead, cuts.begin), last = likely_entry(&ahead, cuts.end);
-    for (int64_t k = max_of(0, first - 32); k < last + 32; k += 16) {
-        __builtin_prefetch(ahead.column + k, 0, 2);
-        if (ahead.value)
-            __builtin_prefetch(ahead.value + k, 0, 2);
-    }
-    int64_t begin = entries_below(sweep, &row, cuts.begin),
-            end = entries_below(sweep, &row, cuts.end);
-    return (sparse_row){row.column + begin, row.value ? row.value + begin : NULL, end - begin};
-}
-
-typedef struct {
-    double *sum, *error;
-    compensated intercept;
-    span columns; /* those that this worker adds to */
-} accumulator;
-
-static void add_compensated(uint32_t column, double value, compensated weight, accumulator *into) {
-    compensated term = exact_product(weight.sum, value);
-    term.error += weight.error * value;
-    compensated sum = compensated_add((compensated){into->sum[column], into->error[column]}, term);
-    into->sum[column] = sum.sum;
-    into->error[column] = sum.error;
-}
-
-static void add_remainders(const sweep_job *job, remainder_row rest, compensated weight,
-                           accumulator *into) {
-    for (int64_t k = 0; k < rest.length; k++) {
-        if (rest.column[k] < into->columns.begin || rest.column[k] >= into->columns.end)
-            continue;
-        if (job->compensated)
-            add_compensated(rest.column[k], rest.value[k], weight, into);
-        else
-            into->sum[rest.column[k]] += weight.sum * rest.value[k];
-    }
-}
-
-static void add_row(const problem *task, const sweep_job *job, const sparse_row *row, int64_t i,
-                    accumulator *into) {
-    compensated weight = {job->weight[i] * (job->times_product ? job->product[i] : 1), 0};
-    if (job->weight_shift)
-        weight = exact_sum(weight.sum, job->weight_shift[i]);
-    if (job->compensated) {
-        for (int64_t k = 0; k < row->length; k++)
-            add_compensated(row->column[k], row_value(row, k), weight, into);
-    } else if (job->squares && row->value) {
-        for (int64_t k = 0; k < row->length; k++)
-            into->sum[row->column[k]] += weight.sum * row->value[k] * row->value[k];
-    } else {
-        task->kernels->add_double(row, weight.sum, into->sum);
-    }
-    /* Squares only shape a preconditioner. */
-    if (task->rows->remainders.start && !job->squares && !job->pattern)
-        add_remainders(job, remainders_at(task->rows, i), weight, into);
-    if (job->compensated || job->weight_shift)
-        into->intercept = compensated_add(into->intercept, weight);
-    else
-        into->intercept.sum += weight.sum;
-}
-
-/* Returns the nonzeros visited. */
-static int64_t sweep_rows(const sweep_phase *phase, span own, span cuts, accumulator *into) {
-    const problem *task = phase->sweep->task;
-    const sweep_job *job = &phase->job;
-    int64_t visits = 0;
-    for (int64_t i = own.begin; i < own.end; i++) {
-        bool adds_nothing = job->weight && job->weight[i] == 0 && !job->weight_shift;
-        bool absent = task->row_weight && task->row_weight[i] == 0;
-        if (absent || (adds_nothing && (job->times_product || !phase->multiply)))
-            continue;
-        sparse_row row = row_within(phase->sweep, i, cuts);
-        visits += row.length;
-        if (phase->multiply)
-            job->product[i] = task->kernels->dot_double(&row, job->vector) +
-                              job->vector[task->rows->column_count];
-        if (phase->multiply && task->rows->remainders.start)
-            job->product[i] += remainders_dot(remainders_at(task->rows, i), job->vector);
-        if (job->pattern)
-            row.value = NULL;
-        if (phase->accumulate && job->weight)
-            add_row(task, job, &row, i, into);
-    }
-    return visits;
-}
-
 static void run_phase(void *context, int worker) {
     const sweep_phase *phase = context;
     const sweeper *sweep = phase->sweep;
@@ -222,7 +102,7 @@ static void run_phase(void *context, int worker) {
             memset(into.error + columns.begin, 0, bytes);
         }
     }
-    double visits = (double)sweep_rows(phase, own, cuts, &into);
+    double visits = (double)task->kernels->sweep_rows(phase, own, cuts, &into);
     bool leads = worker == members.begin;
     task->tallies[worker] =
         (tally){{visits, leads ? into.intercept.sum : 0, leads ? into.intercept.error : 0}};

@@ -6,8 +6,6 @@
 /* Up to this many features, a view stays in a core's own cache. */
 enum { CACHED_FEATURES = 1 << 17 };
 
-typedef enum { ROWS_OF_ONES, ROWS_OF_VALUES, ROWS_BY_CALLS } row_handling;
-
 typedef struct {
     queue_column norm; /* the squared norm that a step reckons with */
     queue_column stiffness, response, margin, change;
@@ -121,16 +119,25 @@ KERNEL_INLINE void take_steps(const ascent_epoch *epoch, bool logistic, row_hand
     rows.value = handling == ROWS_OF_ONES ? NULL : rows.value;
     const loss_shape shape = epoch->task->losses.shape;
     const double reach = epoch->reach, intercept_reach = epoch->intercept_reach;
+    const row_masks masks = epoch->shares_view ? (row_masks){0} : epoch->task->masks;
+    _Alignas(64) float filled[MOST_MASKED_COLUMNS];
     double moved = *imbalance;
     for (int k = 0; k < 8; k++)
         prefetch_entries(&rows, queue, k);
     for (int k = 0; k < queue->count; k++) {
         /* Asking twice measures faster on Zen, as if some requests were dropped. */
-        prefetch_entries(&rows, queue, k + 8);
-        prefetch_entries(&rows, queue, k + 4);
+        if (handling != ROWS_OF_VALUES || !masks.bits) {
+            prefetch_entries(&rows, queue, k + 8);
+            prefetch_entries(&rows, queue, k + 4);
+        }
         sparse_row row = queued_row(&rows, queue, k);
+        bool is_short = row.length <= SHORT_ROW;
         double product = handling == ROWS_BY_CALLS
                              ? read_by_calls(epoch, view, row, queue, k, steps)
+                         : handling == ROWS_OF_VALUES && can_fill(&masks, row)
+                             ? fill_and_dot_float(&masks, &rows, queue->index[k],
+                                                  queue->index[min_of(k + 2, queue->count - 1)],
+                                                  &row, filled, view)
                              : dot_any_float(row, view, handling == ROWS_OF_ONES);
         if (rows.column_count > CACHED_FEATURES)
             prefetch_weights(&rows, queue, k + 2, view);
@@ -138,7 +145,6 @@ KERNEL_INLINE void take_steps(const ascent_epoch *epoch, bool logistic, row_hand
         double intercept = epoch->intercept + intercept_reach * moved;
         double margin = steps->margin[k] = sign * product + (sign * intercept - queue->target[k]);
         /* Updating a short row costs less than a wrong guess at whether to. */
-        bool is_short = row.length <= SHORT_ROW;
         double negligible = is_short ? 0 : epoch->negligible_gap;
         double change = steps->change[k] =
             logistic ? logistic_change(queue, k, margin, negligible, steps)
@@ -155,7 +161,10 @@ KERNEL_INLINE void take_steps(const ascent_epoch *epoch, bool logistic, row_hand
     *imbalance = moved;
 }
 
-KERNEL_INLINE void finish_logistic(row_queue *queue, int k, queue_steps *steps) {
+/* A row's gap grows with its dual and the square of its margin's drift. So one with a tiny dual
+ * rests, for about as long as its gap would stay negligible. */
+KERNEL_INLINE void finish_logistic(const ascent_epoch *epoch, row_queue *queue, int k,
+                                   queue_steps *steps) {
     double from = queue->dual[k], change = steps->change[k], to = clamped(from + change, 0, 1);
     double excess = queue->logit[k] + steps->margin[k];
     double near_logit = queue->logit[k] + logit_change(from, change),
@@ -164,6 +173,11 @@ KERNEL_INLINE void finish_logistic(row_queue *queue, int k, queue_steps *steps) 
     bool near = fabs(excess) < NEAR_LOGIT;
     double logit = queue->logit[k] = near ? near_logit : far_logit;
     queue->dual[k] = to;
+    double larger = from > to ? from : to;
+    double rest = clamped(sqrt(epoch->negligible_dual / (queue->weight[k] * larger + 1e-300)), 0,
+                          epoch->longest_rest);
+    queue->rest[k] =
+        queue->weight[k] * (near ? gap : far_gap) < epoch->negligible_gap && to < 0.1 ? rest : 0;
     steps->gap[k] = near ? gap : far_gap;
     steps->loss[k] = ROUGH_LOSS(to, logit);
     steps->curvature[k] = to * (1 - to);
@@ -192,7 +206,7 @@ KERNEL_INLINE void finish_steps(const ascent_epoch *epoch, bool logistic, row_qu
     int count = queue->count;
     for (int k = 0; k < count; k++) {
         if (logistic)
-            finish_logistic(queue, k, steps);
+            finish_logistic(epoch, queue, k, steps);
         else
             finish_quadratic(&shape, drift, queue, k, steps);
     }

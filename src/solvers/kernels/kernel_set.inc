@@ -1,5 +1,7 @@
 /* Builds the set KERNEL_SET, called KERNEL_NAME, from the including file's lane operations. */
 
+#include "solvers/kernels/fill_gaps.inc"
+
 #define REAL float
 #define NAMED(name) name##_float
 #define LANES FLOAT_LANES
@@ -32,6 +34,7 @@ static double squared_norm(const sparse_row *row) {
 
 #include "solvers/kernels/ascent_loops.inc"
 #include "solvers/kernels/bundle_loops.inc"
+#include "solvers/kernels/sweep_loops.inc"
 
-const kernel_set KERNEL_SET = {KERNEL_NAME, dot_float,    add_float,    dot_double,
-                               add_double,  squared_norm, ascend_queue, BUNDLE_KERNELS};
+const kernel_set KERNEL_SET = {KERNEL_NAME,  dot_float,    add_float,  dot_double, add_double,
+                               squared_norm, ascend_queue, sweep_rows, FILLS_GAPS, BUNDLE_KERNELS};

@@ -18,6 +18,10 @@ KERNEL_INLINE bool has_no_gaps(const sparse_row *row) {
            row->column[row->length - 1] - row->column[0] == row->length - 1;
 }
 
+/* The loops over many rows are compiled for each of these. The last goes through the kernels'
+ * calls, and serves every rarer case. */
+typedef enum { ROWS_OF_ONES, ROWS_OF_VALUES, ROWS_BY_CALLS } row_handling;
+
 /* Two columns from one load: the sparse loops are bound by their loads. */
 typedef struct {
     size_t first, second;

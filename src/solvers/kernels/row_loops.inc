@@ -45,15 +45,16 @@ KERNEL_INLINE REAL NAMED(dot_as)(sparse_row row, const REAL *vector, bool ones, 
 
 KERNEL_INLINE void NAMED(add_as)(sparse_row row, REAL scale, REAL *vector, bool ones, bool dense) {
     int64_t k = 0;
-    for (; k + LANES <= row.length; k += LANES) {
-        NAMED(lanes) change = NAMED(values)(&row, k, ones) * scale;
-        if (dense) {
-            change += NAMED(load)(vector + row.column[0] + k);
-            memcpy(vector + row.column[0] + k, &change, sizeof change);
-        } else {
-            NAMED(scatter_add)(vector, row.column + k, change);
-        }
+    REAL *run = dense ? vector + row.column[0] : vector;
+#pragma GCC unroll 4
+    for (; dense && k + LANES <= row.length; k += LANES) {
+        NAMED(lanes)
+        sum = NAMED(multiply_add)(NAMED(values)(&row, k, ones), (NAMED(lanes)){0} + scale,
+                                  NAMED(load)(run + k));
+        memcpy(run + k, &sum, sizeof sum);
     }
+    for (; !dense && k + LANES <= row.length; k += LANES)
+        NAMED(scatter_add)(vector, row.column + k, NAMED(values)(&row, k, ones) * scale);
     for (; k < row.length; k++)
         vector[row.column[k]] += scale * (ones ? 1 : (REAL)row.value[k]);
 }
@@ -79,4 +80,38 @@ static void NAMED(add)(const sparse_row *row, REAL scale, REAL *vector) {
         NAMED(add_any)(*row, scale, vector, false);
     else
         NAMED(add_any)(*row, scale, vector, true);
+}
+
+/* Turns row `i` into one with every column, held in `filled`. Returns its product with `vector`, if
+ * there is one, which costs little while the values are on their way from memory. Row `later` is
+ * fetched meanwhile. */
+KERNEL_INLINE REAL NAMED(fill_and_dot)(const row_masks *masks, const sparse_rows *rows, int64_t i,
+                                       int64_t later, sparse_row *row, float *filled,
+                                       const REAL *vector) {
+    const uint64_t *words = masks->bits + i * masks->words;
+    const float *value = row->value;
+    NAMED(lanes) sums[4] = {0};
+    int64_t whole = masks->columns / 64 * 64;
+    sparse_row ahead = row_at(rows, later);
+    uint32_t stride = (uint32_t)ahead.length / (uint32_t)max_of(1, whole / 64) + 1;
+    for (int64_t word = 0; word < masks->words + 7; word += 8)
+        __builtin_prefetch(masks->bits + later * masks->words + word);
+    __builtin_prefetch(ahead.value);
+    for (int64_t first = 0; first < whole; first += 64) {
+        for (int64_t line = 1; line <= 4; line++)
+            __builtin_prefetch(ahead.value + first / 64 * stride + 16 * line);
+        value = fill_word(words++, value, filled + first);
+#pragma GCC unroll 16
+        for (int k = 0; vector && k < 64 / LANES; k++)
+            sums[k % 4] = NAMED(multiply_add)(
+                NAMED(load)(vector + first + k * LANES),
+                (NAMED(lanes))NAMED(widen)(filled + first + k * LANES), sums[k % 4]);
+    }
+    if (whole < masks->columns)
+        fill_word(words, value, filled + whole);
+    *row = (sparse_row){masks->counting, filled, masks->columns};
+    sparse_row tail = {masks->counting + whole, filled + whole, masks->columns - whole};
+    return vector ? NAMED(total)((sums[0] + sums[1]) + (sums[2] + sums[3])) +
+                        NAMED(dot_as)(tail, vector, false, true)
+                  : 0;
 }
