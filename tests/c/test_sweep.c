@@ -1,16 +1,19 @@
+#include "base/random.h"
 #include "toy.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
+enum { WIDEST = 200 };
+
 static void check_sum(const toy_bench *bench, sweep_job job) {
     const sparse_rows *rows = bench->task.rows;
-    long double wanted[TOY_MAX_FEATURES + 1] = {0};
+    long double wanted[WIDEST + 1] = {0};
     for (int64_t i = 0; i < rows->count; i++) {
         sparse_row row = row_at(rows, i);
-        long double product = bench->weights[rows->column_count];
-        for (int64_t k = 0; k < row.length; k++)
-            product += bench->weights[row.column[k]] * row_value(&row, k);
+        long double product = job.vector ? job.vector[rows->column_count] : 0;
+        for (int64_t k = 0; k < row.length && job.vector; k++)
+            product += job.vector[row.column[k]] * row_value(&row, k);
         if (job.vector && fabsl(job.product[i] - product) > 1e-12)
             cr_assert_fail("the product of row %d", (int)i);
         long double weight = job.weight[i] * (job.times_product ? product : 1);
@@ -40,6 +43,33 @@ Test(sweep, every_job_is_right_however_the_workers_share_copies) {
             {bench.weights, product, weight, .times_product = true},
             {bench.weights, product, weight, .compensated = true},
         };
+        for (size_t job = 0; job < COUNT_OF(jobs); job++) {
+            sweep_run(&bench.sweep, jobs[job]);
+            check_sum(&bench, jobs[job]);
+        }
+        toy_bench_close(&bench);
+        toy_free(&made);
+    }
+}
+
+Test(sweep, rows_with_their_gaps_filled_give_the_same_sums) {
+    enum { ROWS = 40 };
+    const int widths[] = {24, 63, 64, 65, 128, WIDEST};
+    for (size_t k = 0; k < COUNT_OF(widths); k++) {
+        static float values[ROWS * WIDEST];
+        double labels[ROWS], weight[ROWS], vector[WIDEST + 1];
+        random_stream stream = random_open(k, 0);
+        /* From an empty row to a full one. */
+        for (int at = 0, row = 0; at < ROWS * widths[k]; row = ++at / widths[k])
+            values[at] = random_unit(&stream) * (ROWS - 2) < row ? (float)sin(at + 1) : 0;
+        for (int at = 0; at <= WIDEST; at++)
+            vector[at] = weight[at % ROWS] = labels[at % ROWS] = cos(at);
+        toy made = toy_from_dense(ROWS, widths[k], values, labels);
+        toy_bench bench;
+        toy_bench_open(&bench, &made, (toy_goal){1, false, labels[0]}, NULL, 1);
+        cr_assert_eq(bench.task.masks.bits != NULL, bench.task.kernels->fills_gaps);
+        const sweep_job jobs[] = {{.weight = weight, .squares = true},
+                                  {vector, bench.task.product, weight, .times_product = true}};
         for (size_t job = 0; job < COUNT_OF(jobs); job++) {
             sweep_run(&bench.sweep, jobs[job]);
             check_sum(&bench, jobs[job]);
