@@ -87,6 +87,11 @@ bool accepts_graph(blob input) {
     return true;
 }
 
+/* hwloc leaks the object that it was reading when it refuses a file. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
+    return "leak:libhwloc";
+}
+
 bool accepts_topology(blob input) {
     (void)input;
     passel_machine *machine = NULL;

@@ -100,10 +100,21 @@ static passel_data *read_in_waves(int64_t wave_bytes) {
     return failed ? NULL : data;
 }
 
-static passel_data *read_every_digit(void) {
-    const passel_files files = {(const char *[]){INPUT}, 1, .every_digit = true};
+/* Straight from the text, or by way of a converted copy. */
+static passel_data *read_every_digit(bool copied) {
+    passel_files files = {(const char *[]){INPUT}, 1, .every_digit = true};
     passel_data *data = NULL;
-    return refused(passel_data_read_files(fuzz_machine, &files, &data, &fuzz_error)) ? NULL : data;
+    if (refused(passel_data_read_files(fuzz_machine, &files, &data, &fuzz_error)))
+        return NULL;
+    if (!copied)
+        return data;
+    passel_data_free(data);
+    passel_shape shape;
+    REQUIRE(!passel_convert(fuzz_machine, &files, "copy", &shape, &fuzz_error));
+    files.paths = (const char *[]){"copy"};
+    REQUIRE(!passel_data_read_files(fuzz_machine, &files, &data, &fuzz_error));
+    REQUIRE(data->keeps_digits);
+    return data;
 }
 
 static bool is_binary_copy(blob text) {
@@ -113,8 +124,8 @@ static bool is_binary_copy(blob text) {
 bool accepts_text(blob input) {
     if (is_binary_copy(input))
         return false;
-    passel_data *data =
-        input.size % 4 ? read_every_digit() : read_in_waves(16 + (int64_t)input.size / 8);
+    passel_data *data = input.size % 4 ? read_every_digit(input.size % 4 == 1)
+                                       : read_in_waves(16 + (int64_t)input.size / 8);
     compare_text(input, data);
     if (!data)
         return false;
