@@ -5,7 +5,6 @@
 #include "design/cost.h"
 #include "design/dense.h"
 #include "io/design_format.h"
-#include "io/tokens.h"
 #include "io/whole_text.h"
 
 #include <errno.h>
@@ -206,13 +205,6 @@ static passel_status check_claims(reader *in) {
     return PASSEL_OK;
 }
 
-/* Jansson quotes the file, whose bytes must not steer the terminal. */
-static const char *printable(char *text) {
-    for (char *at = text; *at; at++)
-        *at = shown_character(*at);
-    return text;
-}
-
 /* Every value but the root follows one of these. */
 static int64_t count_values(const whole_text *text) {
     int64_t count = 1;
@@ -234,8 +226,7 @@ static passel_status parse(const whole_text *text, passel_design **design, passe
         return FAIL_NO_MEMORY(error);
     }
     if (!root)
-        return FAIL_AT(error, text->name, fault.line, "not a design in JSON: %s",
-                       printable(fault.text));
+        return FAIL_AT(error, text->name, fault.line, "not a design in JSON: %s", fault.text);
     reader in = {.name = text->name, .error = error};
     passel_status status = PASSEL_OK;
     if (read_header(&in, root) || read_candidates(&in, root) || check_claims(&in))

@@ -52,14 +52,10 @@ typedef struct {
 } token_excerpt;
 
 /* A file's bytes must not steer the terminal that shows a message. */
-static inline char shown_character(char c) {
-    return (char)(c >= ' ' && c <= '~' ? c : '?');
-}
-
 static inline token_excerpt token_shown(token word) {
     token_excerpt quoted = {{0}};
     for (int i = 0; i < TOKEN_SHOWN_BYTES && i < word.end - word.begin; i++)
-        quoted.text[i] = shown_character(word.begin[i]);
+        quoted.text[i] = (char)(word.begin[i] >= ' ' && word.begin[i] <= '~' ? word.begin[i] : '?');
     return quoted;
 }
 

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/numbers.h"
-#include "io/whole_text.h"
+#include "numa/topology_check.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
@@ -15,42 +14,8 @@
 /* ACPI's scale, which Linux also assumes where the firmware is silent. */
 enum { LOCAL_COST = 10, REMOTE_COST = 20 };
 
-/* Like hwloc's own parser, this stops at the first thing that is not name="value". */
-static bool has_attribute(const char *at, const char *name) {
-    for (;;) {
-        at += strspn(at, " \t\r\n");
-        size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz_");
-        if (strncmp(at + length, "=\"", 2) != 0)
-            return false;
-        const char *end = at + length + 2 + strcspn(at + length + 2, "\"<>&");
-        if (*end != '"')
-            return false;
-        if (length == strlen(name) && !memcmp(at, name, length))
-            return true;
-        at = end + 1;
-    }
-}
-
-/* hwloc 2.9 crashes on an object that has a set without its complete twin. */
-static passel_status check_sets(const whole_text *xml, passel_error *error) {
-    static const char TAG[] = "<object";
-    static const char *const TWINS[][2] = {{"cpuset", "complete_cpuset"},
-                                           {"nodeset", "complete_nodeset"}};
-    int64_t line = 1;
-    for (const char *at = xml->begin; at < xml->end; line += *at++ == '\n') {
-        if (*at != '<' || strncmp(at, TAG, strlen(TAG)) != 0)
-            continue;
-        for (size_t k = 0; k < COUNT_OF(TWINS); k++)
-            if (has_attribute(at + strlen(TAG), TWINS[k][0]) !=
-                has_attribute(at + strlen(TAG), TWINS[k][1]))
-                return FAIL_AT(error, xml->name, line, "an object needs both %s and %s, or neither",
-                               TWINS[k][0], TWINS[k][1]);
-    }
-    return PASSEL_OK;
-}
-
 static passel_status load_xml(hwloc_topology_t hwloc, const whole_text *xml, passel_error *error) {
-    if (check_sets(xml, error))
+    if (topology_check(xml, error))
         return error->status;
     /* The length counts the newline and the NUL. */
     if (hwloc_topology_set_xmlbuffer(hwloc, xml->begin, (int)(xml->end - xml->begin) + 2) != 0 ||

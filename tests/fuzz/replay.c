@@ -1,4 +1,5 @@
-/* Runs every target on its seeds and findings, and on seeded damage to them.
+/* Runs every target on its seeds and findings, and on seeded damage to them. A file must be
+ * accepted unless its name starts with "refused-".
  * With a folder, it writes each target's sown seeds into a folder there instead. */
 #include "base/random.h"
 #include "fuzz.h"
@@ -55,12 +56,11 @@ static void sow(const char *parent, const fuzz_target *target) {
 static void replay(const fuzz_target *target) {
     glob_t files = {0};
     add_files(".", target, &files);
-    const size_t sown = files.gl_pathc;
     add_files(CORPUS, target, &files);
     int accepted = 0, survived = 0;
     for (size_t k = 0; k < files.gl_pathc; k++) {
         bool taken = accepts_file(target, files.gl_pathv[k], NULL);
-        REQUIRE(taken || k >= sown);
+        REQUIRE(taken == !strstr(files.gl_pathv[k], "/refused-"));
         accepted += taken;
     }
     REQUIRE(accepted > 0);

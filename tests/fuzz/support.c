@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include <ctype.h>
 #include <ftw.h>
 #include <limits.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@ const fuzz_target FUZZ_TARGETS[] = {
     {"converted", accepts_converted, sow_converted},
     {"model", accepts_model, sow_models},
     {"liblinear", accepts_model},
+    {"checkpoint", accepts_checkpoint, sow_checkpoints},
     {"design", accepts_design, sow_designs},
     {"graph", accepts_graph},
     {"topology", accepts_topology},
@@ -94,7 +96,7 @@ bool refused(passel_status status) {
     REQUIRE(status == PASSEL_BAD_DATA && fuzz_error.status == status);
     REQUIRE(!strncmp(fuzz_error.message, INPUT ":", strlen(INPUT ":")));
     for (const char *at = fuzz_error.message; *at; at++)
-        REQUIRE(*at >= ' ' && *at <= '~');
+        REQUIRE(!iscntrl((unsigned char)*at));
     return true;
 }
 

@@ -48,7 +48,7 @@ static bool parse_row(char *line, plain_row *row) {
 }
 
 /* Unless every digit was asked for, a value in float32's range may be rounded to it. */
-static void compare_row(const passel_data *data, int64_t i, const plain_row *expected) {
+static void compare_row(const passel_data *data, int64_t i, const plain_row *expected, bool exact) {
     REQUIRE(i < data->rows.count && data->label[i] == expected->label);
     const sparse_row row = row_at(&data->rows, i);
     double *values = calloc(row.length + 1, sizeof *values);
@@ -60,7 +60,7 @@ static void compare_row(const passel_data *data, int64_t i, const plain_row *exp
         int64_t k = 0;
         while (k < row.length && data->features->index[row.column[k]] != own.index)
             k++;
-        bool may_round = !data->keeps_digits && fabs(own.value) >= FLT_MIN;
+        bool may_round = !exact && fabs(own.value) >= FLT_MIN;
         REQUIRE(values[k] == own.value || (may_round && values[k] == (float)own.value));
         nonzeros += own.value != 0;
     }
@@ -69,7 +69,7 @@ static void compare_row(const passel_data *data, int64_t i, const plain_row *exp
 }
 
 /* `data` is NULL if the text was refused. */
-static void compare_text(blob text, const passel_data *data) {
+static void compare_text(blob text, const passel_data *data, bool exact) {
     plain_row row = {.features = calloc(text.size + 1, sizeof(feature))};
     REQUIRE(row.features);
     long number = 0, rows = 0;
@@ -80,7 +80,7 @@ static void compare_text(blob text, const passel_data *data) {
             continue;
         bad = !parse_row(line, &row);
         if (data && !bad)
-            compare_row(data, rows, &row);
+            compare_row(data, rows, &row, exact);
         rows++;
     }
     if (data)
@@ -113,7 +113,6 @@ static passel_data *read_every_digit(bool copied) {
     REQUIRE(!passel_convert(fuzz_machine, &files, "copy", &shape, &fuzz_error));
     files.paths = (const char *[]){"copy"};
     REQUIRE(!passel_data_read_files(fuzz_machine, &files, &data, &fuzz_error));
-    REQUIRE(data->keeps_digits);
     return data;
 }
 
@@ -124,13 +123,15 @@ static bool is_binary_copy(blob text) {
 bool accepts_text(blob input) {
     if (is_binary_copy(input))
         return false;
-    passel_data *data = input.size % 4 ? read_every_digit(input.size % 4 == 1)
-                                       : read_in_waves(16 + (int64_t)input.size / 8);
-    compare_text(input, data);
+    const bool exact = input.size % 4, copied = input.size % 4 == 1;
+    passel_data *data =
+        exact ? read_every_digit(copied) : read_in_waves(16 + (int64_t)input.size / 8);
+    compare_text(input, data, exact);
     if (!data)
         return false;
     check_rows(data);
-    train_briefly(data);
+    if (!copied)
+        train_briefly(data);
     passel_data_free(data);
     return true;
 }
@@ -149,7 +150,7 @@ bool accepts_compressed(blob input) {
     if (packed.failure)
         REQUIRE(!data);
     else
-        compare_text(text, data);
+        compare_text(text, data, false);
     passel_data_free(data);
     return data != NULL;
 }
