@@ -89,6 +89,30 @@ static void extend_block(source *input, int64_t size, text_block *block) {
     block->tail_size -= block->size;
 }
 
+static bool has_only_filler(const text_block *block) {
+    const char *at = block->memory.data, *end = at + block->size;
+    while (at < end) {
+        if (*at == '#')
+            at = rawmemchr(at, '\n');
+        else if (*at == '\n' || *at == '\r' || is_blank(*at))
+            at++;
+        else if (token_starts_with((token){at, end}, BYTE_ORDER_MARK))
+            at += strlen(BYTE_ORDER_MARK);
+        else
+            return false;
+    }
+    return true;
+}
+
+/* Filler takes no memory, so nothing else would end a stream of it. */
+static void limit_filler(const text_block *previous, text_block *block) {
+    block->filler = has_only_filler(block) ? previous->filler + block->size : 0;
+    if (block->filler > MEBIBYTES(MAX_FILLER_MIB) && !block->failure) {
+        block->failure = READ_TOO_MUCH_FILLER;
+        block->last = true;
+    }
+}
+
 void lines_read_block(source *input, const text_block *previous, int64_t size, text_block *block) {
     *block = (text_block){.memory = block->memory};
     for (int64_t carried = previous->tail_size; !block->size && !block->last; carried = 0) {
@@ -103,6 +127,7 @@ void lines_read_block(source *input, const text_block *previous, int64_t size, t
             memcpy(block->memory.data, (char *)previous->memory.data + previous->size, carried);
         extend_block(input, size, block);
     }
+    limit_filler(previous, block);
 }
 
 text_chunk lines_of_block(const text_block *block, span range) {

@@ -20,6 +20,7 @@ typedef struct {
     buffer memory;
     int64_t size;      /* of its whole lines */
     int64_t tail_size; /* of the unfinished line after them */
+    int64_t filler;    /* the bytes of this block and those just before, if none has a row */
     bool last;
     int failure;
 } text_block;

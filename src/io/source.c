@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/numbers.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { RAW_BYTES = 128 << 10, PIPE_BYTES = 1 << 20, MAX_STEP_BYTES = 1 << 30 };
+enum { RAW_BYTES = 128 << 10, PIPE_BYTES = 1 << 20, MAX_STEP_BYTES = 16 << 20 };
 
 static int64_t read_fully(source *input, char *bytes, int64_t size) {
     int64_t done = 0;
@@ -60,16 +61,22 @@ static int64_t decompress_some(source *input, char *bytes, int64_t size) {
                            .out = bytes,
                            .out_left = (unsigned)size};
     codec_result result = input->format->step(&input->state, &window);
-    input->raw_used = input->raw_size - window.in_left;
+    int64_t used = input->raw_size - window.in_left - input->raw_used;
     int64_t made = size - window.out_left;
+    input->raw_used += used;
+    input->excess += made - used * MAX_EXPANSION;
     if (result == CODEC_MEMBER_ENDED) {
         input->format->stop(&input->state);
         input->in_member = false;
+    } else if (result == CODEC_WINDOW_TOO_LARGE) {
+        input->failure = READ_WINDOW_TOO_LARGE;
     } else if (result != CODEC_GOING) {
         input->failure = result == CODEC_CORRUPT ? READ_CORRUPT : ENOMEM;
     } else if (starved && !made && !input->failure) {
         input->failure = READ_TRUNCATED;
     }
+    if (!input->failure && input->excess > MEBIBYTES(FREE_EXPANSION_MIB))
+        input->failure = READ_EXPANDS_TOO_FAR;
     return made;
 }
 
@@ -149,7 +156,21 @@ passel_status source_report(const source *input, int failure, int64_t line, pass
     case READ_CORRUPT:
         return FAIL_AT(error, input->name, line, "corrupt %s data", input->format->name);
     case READ_LINE_TOO_LONG:
-        return FAIL_AT(error, input->name, line, "%s", "the line is longer than 1 GiB");
+        return FAIL_AT(error, input->name, line, "the line is longer than %d MiB, the limit",
+                       MAX_LINE_MIB);
+    case READ_TOO_MUCH_FILLER:
+        return FAIL_AT(error, input->name, line,
+                       "more than %d MiB of blank lines and comments on end, the limit",
+                       MAX_FILLER_MIB);
+    case READ_EXPANDS_TOO_FAR:
+        return FAIL_AT(error, input->name, line,
+                       "the %s data expands beyond %d MiB plus %d times its size, the limit; if "
+                       "that is meant, decompress it into a pipe",
+                       input->format->name, FREE_EXPANSION_MIB, MAX_EXPANSION);
+    case READ_WINDOW_TOO_LARGE:
+        return FAIL_AT(error, input->name, line,
+                       "the %s data needs a window of more than %d MiB, the limit",
+                       input->format->name, MAX_WINDOW_MIB);
     case ENOMEM:
         return FAIL(error, PASSEL_NO_MEMORY, "out of memory while reading %s", input->name);
     default:

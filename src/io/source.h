@@ -17,6 +17,9 @@ enum {
     READ_CORRUPT = -2,
     READ_FILE_SHRANK = -3,
     READ_LINE_TOO_LONG = -4,
+    READ_TOO_MUCH_FILLER = -5,
+    READ_EXPANDS_TOO_FAR = -6,
+    READ_WINDOW_TOO_LARGE = -7,
 };
 
 typedef struct {
@@ -28,7 +31,8 @@ typedef struct {
     const codec *format; /* NULL for plain text */
     codec_state state;
     bool in_member;
-    buffer raw; /* read from the descriptor, and used up to `raw_used` */
+    int64_t excess; /* the bytes decompressed, less MAX_EXPANSION for each that they came from */
+    buffer raw;     /* read from the descriptor, and used up to `raw_used` */
     int64_t raw_used, raw_size;
     bool raw_ended;
     char peeked[16];
