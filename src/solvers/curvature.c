@@ -168,9 +168,14 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
                             .row_weight = row_curvature,
                             .total_weight = total,
                             .cost = cost,
-                            .stream_name = ++model->builds << 32};
+                            .stream_name = ++model->builds << 32,
+.basis = &model->basis};
     if (model->order > 0 && gram_estimate(&request, model->factor, error))
         return error->status;
+    basis_add_ridge(&model->basis, (block_matrix){model->factor, model->order}, 1 / task->c);
+    /* The diagonal of the plain basis says nothing of what the sample missed in another. */
+    for (int k = model->basis.first; k < model->basis.count; k++)
+        model->diagonal[model->basis.feature[k]] = 1;
     factor_block(model);
     return PASSEL_OK;
 }
@@ -204,6 +209,7 @@ double curvature_solve(const curvature_model *model, const double *in, double *o
         return product;
     for (int a = 0; a < order; a++)
         solution[a] = in[model->member[a]];
+    basis_gradient_to_own(&model->basis, solution);
     /* OpenBLAS runs triangular solves of one vector on the calling thread. */
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, order, model->factor, order,
                 solution, 1);
@@ -212,6 +218,7 @@ double curvature_solve(const curvature_model *model, const double *in, double *o
         solution[order] += solution[a] * solution[a];
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, order, model->factor, order,
                 solution, 1);
+    basis_weights_to_plain(&model->basis, solution);
     /* OpenBLAS rounds differently on different processors. */
     ranks_broadcast(model->task->ranks, solution, (order + 1L) * (int64_t)sizeof *solution, 0);
     for (int a = 0; a < order; a++)

@@ -3,6 +3,7 @@
 #ifndef PASSEL_SOLVERS_CURVATURE_H
 #define PASSEL_SOLVERS_CURVATURE_H
 
+#include "solvers/basis.h"
 #include "solvers/sweep.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     int max_order, order;
     uint32_t *member; /* the feature in each place, ascending, so the intercept is last */
     double *factor;   /* order by order, by columns, in the lower triangle */
+    column_basis basis; /* of the factor */
     double *solution;
     uint64_t builds;
     arena block_memory;

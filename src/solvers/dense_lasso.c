@@ -67,12 +67,49 @@ static void leave_face(dense_lasso *lasso, int place) {
     }
 }
 
+static const heavy_entry *heavy_of(const dense_lasso *lasso, int entry) {
+    for (int k = 0; k < lasso->heavy_count; k++)
+        if (lasso->heavy[k].entry == entry)
+            return &lasso->heavy[k];
+    return NULL;
+}
+
+/* Factors the face that the signs give: its heavy entries first, by Gram-Schmidt on their roots. */
+static void factor_with_roots(dense_lasso *lasso) {
+    const int length = 2 * lasso->heavy_count;
+    heavy_entry units[MOST_BASIS_COLUMNS];
+    lasso->face_size = 0;
+    for (int k = 0; k < lasso->heavy_count; k++) {
+        if (!lasso->sign[lasso->heavy[k].entry])
+            continue;
+        const int place = lasso->face_size++;
+        units[place] = lasso->heavy[k];
+        double *root = units[place].root, least = 1e-15 * cblas_dnrm2(length, root, 1);
+        for (int a = 0; a < place; a++) {
+            double share = cblas_ddot(length, units[a].root, 1, root, 1);
+            cblas_daxpy(length, -share, units[a].root, 1, root, 1);
+            column_of(lasso, lasso->factor, a)[place] = share;
+        }
+        double norm = fmax(least, cblas_dnrm2(length, root, 1));
+        cblas_dscal(length, 1 / norm, root, 1);
+        column_of(lasso, lasso->factor, place)[place] = norm;
+        lasso->face[place] = units[place].entry;
+    }
+    for (int entry = 0; entry < lasso->order; entry++)
+        if (lasso->sign[entry] && !heavy_of(lasso, entry))
+            join_face(lasso, entry, lasso->sign[entry] > 0);
+}
+
 void dense_lasso_factor(dense_lasso *lasso) {
     int size = 0;
     for (int entry = 0; entry < lasso->order; entry++) {
         lasso->sign[entry] = (int8_t)((lasso->point[entry] > 0) - (lasso->point[entry] < 0));
         if (lasso->sign[entry])
             lasso->face[size++] = entry;
+    }
+    if (lasso->heavy_count > 0) {
+        factor_with_roots(lasso);
+        return;
     }
     for (int a = 0; a < size; a++)
         for (int b = a; b < size; b++)
@@ -93,6 +130,13 @@ static void set_gradient(dense_lasso *lasso) {
         if (lasso->move[entry] != 0)
             cblas_daxpy(lasso->order, lasso->move[entry], column_of(lasso, lasso->matrix, entry), 1,
                         lasso->gradient, 1);
+    const heavy_entry *heavy = lasso->heavy, *end = heavy + lasso->heavy_count;
+    const int length = 2 * lasso->heavy_count;
+    double image[2 * MOST_BASIS_COLUMNS] = {0};
+    for (const heavy_entry *own = heavy; own < end; own++)
+        cblas_daxpy(length, lasso->move[own->entry], own->root, 1, image, 1);
+    for (const heavy_entry *own = heavy; own < end; own++)
+        lasso->gradient[own->entry] += cblas_ddot(length, own->root, 1, image, 1);
 }
 
 /* The share of its step that takes a place's entry to 0, or infinity. */
@@ -130,7 +174,8 @@ static double gain_of(const dense_lasso *lasso, int entry, double penalty) {
     double excess = fabs(lasso->gradient[entry]) - penalty * (1 + 1e-14);
     if (lasso->sign[entry] || excess <= 0)
         return 0;
-    return excess * excess / column_of(lasso, lasso->matrix, entry)[entry];
+    const heavy_entry *heavy = heavy_of(lasso, entry);
+    return excess * excess / (heavy ? cblas_ddot(2 * lasso->heavy_count, heavy->root, 1, heavy->root, 1) : column_of(lasso, lasso->matrix, entry)[entry]);
 }
 
 /* Only the strongest join at once: of many alike, most would have to leave again. */
@@ -139,9 +184,19 @@ static bool admit_violators(dense_lasso *lasso, double penalty) {
     set_gradient(lasso);
     for (int entry = 0; entry < lasso->order; entry++)
         most = fmax(most, gain_of(lasso, entry, penalty));
-    for (int entry = 0; entry < lasso->order && most > 0; entry++)
-        if (gain_of(lasso, entry, penalty) > 0.1 * most)
+    bool heavy_joined = false;
+    for (int entry = 0; entry < lasso->order && most > 0; entry++) {
+        if (!(gain_of(lasso, entry, penalty) > 0.1 * most))
+            continue;
+        if (!heavy_of(lasso, entry)) {
             join_face(lasso, entry, lasso->gradient[entry] < 0);
+        } else if (!heavy_joined) {
+            lasso->sign[entry] = lasso->gradient[entry] < 0 ? 1 : -1;
+            heavy_joined = true;
+        }
+    }
+    if (heavy_joined)
+        factor_with_roots(lasso);
     return most > 0;
 }
 

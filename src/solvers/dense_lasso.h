@@ -6,12 +6,22 @@
 #define PASSEL_SOLVERS_DENSE_LASSO_H
 
 #include "base/arena.h"
+#include "solvers/basis.h"
+
+/* The matrix among a few entries may be too ill-conditioned to write down. It is then 0 there, and
+ * stands for the products of their roots, which have two items for each such entry. */
+typedef struct {
+    int entry;
+    double root[2 * MOST_BASIS_COLUMNS];
+} heavy_entry;
 
 typedef struct {
     int order;
     double *matrix; /* symmetric and positive definite; the caller's to fill, as are the next two */
     double *point, *slope;
     double *move;
+    int heavy_count;
+    heavy_entry heavy[MOST_BASIS_COLUMNS];
 
     int face_size;
     int32_t *face;  /* the entry in each place of the factor */

@@ -10,6 +10,8 @@
 #include <string.h>
 
 enum { MOST_PANEL_ROWS = 128, ALL_PANELS_BYTES = 6 << 20, PROBED_ROWS = 128 };
+/* Each gains about seven digits. */
+enum { MOST_CHANGES_OF_BASIS = 3 };
 
 /* Workers that share a copy of the matrix each take a strip of its columns. */
 typedef struct {
@@ -80,6 +82,7 @@ static void add_sample(void *context, int worker) {
         double *column = memset(panel + (int64_t)filled * order, 0, order * sizeof *panel);
         for (int k = 0; k < count; k++)
             column[place[k]] = value[k];
+        basis_write_row(request->basis, task->rows, i, scale, column);
         if (++filled == job->panel_rows) {
             triangle_add_panel((triangle){matrix, order, order}, strip, 1, panel, filled);
             filled = 0;
@@ -113,8 +116,8 @@ static void plan_sample(gram_job *job) {
     const problem *task = request->task;
     pairs = ranks_total(task->ranks, pairs * ((double)rows->count / (double)task->all_rows));
     double sparse_cost = pairs * (order > 256 ? 1.5 : 0.8), dense_cost = order * (order / 40 + 1);
-    job->dense = dense_cost < sparse_cost;
-    double row_cost = fmin(dense_cost, sparse_cost) +
+    job->dense = dense_cost < sparse_cost || request->basis->count > 0;
+    double row_cost = (job->dense ? dense_cost : sparse_cost) +
                       2 * (double)task->all_nonzeros / (double)task->all_rows + 20;
     double affordable = fmax(request->cost * ranks_count(task->ranks) / row_cost, 4 * order);
     bool whole = request->wants_exact && affordable >= (double)task->all_rows;
@@ -122,7 +125,7 @@ static void plan_sample(gram_job *job) {
     job->rate = wanted >= (double)task->all_rows ? INFINITY : wanted / request->total_weight;
 }
 
-passel_status gram_estimate(gram_request *request, double *matrix, passel_error *error) {
+static passel_status estimate_in_basis(gram_request *request, double *matrix, passel_error *error) {
     problem *task = request->task;
     int workers = task->workers->worker_count;
     int64_t order = request->order, bytes = order * order * (int64_t)sizeof(double);
@@ -147,4 +150,21 @@ passel_status gram_estimate(gram_request *request, double *matrix, passel_error 
     }
     arena_release(&memory);
     return failed ? FAIL_NO_MEMORY(error) : PASSEL_OK;
+}
+
+passel_status gram_estimate(gram_request *request, double *matrix, passel_error *error) {
+    const problem *task = request->task;
+    const block_matrix gram = {matrix, request->order};
+    column_basis basis;
+    request->basis->count = request->basis->first = 0;
+    passel_status status = estimate_in_basis(request, matrix, error);
+    if (status || !task->rows->remainders.start)
+        return status;
+    basis_choose(&basis, gram, request->slot, task->rows->column_count, task->intercept);
+    for (int k = 0; !status && k < MOST_CHANGES_OF_BASIS && basis_improve(&basis, gram); k++) {
+        *request->basis = basis;
+        memset(matrix, 0, (size_t)gram.order * gram.order * sizeof *matrix);
+        status = estimate_in_basis(request, matrix, error);
+    }
+    return status;
 }

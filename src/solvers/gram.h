@@ -2,6 +2,7 @@
 #ifndef PASSEL_SOLVERS_GRAM_H
 #define PASSEL_SOLVERS_GRAM_H
 
+#include "solvers/basis.h"
 #include "solvers/problem.h"
 
 typedef struct {
@@ -14,10 +15,11 @@ typedef struct {
     uint64_t stream_name;
     bool wants_exact; /* take every row if the cost allows, though a sample would do */
     bool exact;       /* set by gram_estimate: the sample had every row */
+    column_basis *basis; /* set by gram_estimate: the matrix is in this one */
 } gram_request;
 
-/* Adds the estimate of sum(row_weight x x') to the lower triangle of `matrix`, stored by columns.
- */
+/* Puts the estimate of sum(row_weight x x') in the lower triangle of `matrix`, stored by columns.
+ * It starts as zeros. */
 passel_status gram_estimate(gram_request *request, double *matrix, passel_error *error);
 
 #endif

@@ -79,10 +79,18 @@ static void set_slots(const metric *shape, bool taken) {
     shape->slot[set->task->rows->column_count] = shape->block.order;
 }
 
+/* The tension cannot hold the means of huge columns finely enough. */
+static bool block_holds_mean(const metric *shape) {
+    return shape->basis.count > 0 && !shape->model->task->intercept;
+}
+
 /* The Gram matrix has one more column, for a feature of 1, which holds the sample's sums. */
 static void centre_sample(const metric *shape) {
     int64_t order = shape->block.order, size = order + 1;
     double *gram = shape->covariance, mass = gram[size * size - 1] + 1e-300;
+    if (block_holds_mean(shape))
+        for (int64_t a = 0; a < order; a++)
+            gram[a * size + order] = 0;
     for (int64_t a = 0; a < order; a++)
         for (int64_t b = a; b < order; b++)
             gram[a * size + b] = gram[a * size + b] / mass -
@@ -112,7 +120,8 @@ static passel_status sample_block(metric *shape, double cost, passel_error *erro
                             .total_weight = model->mean[model->set->count] + 1e-200,
                             .cost = cost,
                             .wants_exact = true,
-                            .stream_name = ++shape->builds << 32};
+                            .stream_name = ++shape->builds << 32,
+.basis = &shape->basis};
     set_slots(shape, true);
     passel_status status = gram_estimate(&request, shape->covariance, error);
     set_slots(shape, false);
@@ -189,11 +198,36 @@ static passel_status build_block(metric *shape, passel_error *error) {
     return sample_block(shape, cost, error);
 }
 
+/* These members go undamped: each alone moves the products far more than they do together. */
+static void fill_heavy_members(metric *shape, double mass, double doubt) {
+    const column_basis *basis = &shape->basis;
+    dense_lasso *block = &shape->block;
+    const int64_t order = block->order;
+    for (int k = basis->first; k < basis->count; k++) {
+        const int64_t a = basis->place[k];
+        block->matrix[a * order + a] =
+            mass * fmax(0, shape->covariance[a * (order + 1) + a]) * (1 + doubt);
+        shape->model->damping[shape->member[a]] = 0;
+    }
+    basis_matrix root;
+    basis_block_to_plain(basis, (block_matrix){block->matrix, block->order}, root);
+    const int count = block->heavy_count = basis->count - basis->first;
+    for (int k = 0; k < count; k++) {
+        block->heavy[k] = (heavy_entry){basis->place[basis->first + k]};
+        memcpy(block->heavy[k].root, root[basis->first + k] + basis->first, count * sizeof(double));
+        block->heavy[k].root[count + k] =
+            sqrt(stiffness_of(shape->model, shape->member[block->heavy[k].entry]));
+        for (int other = basis->first; other < basis->count; other++)
+            block->matrix[block->heavy[k].entry * order + basis->place[other]] = 0;
+    }
+}
+
 static void fill_block(metric *shape) {
     const step_model *model = shape->model;
     int64_t order = shape->block.order;
     double *matrix = shape->block.matrix, mass = model->task->c * model->mean[model->set->count];
     double doubt = shape->exact && shape->uses == 0 ? LEAST_DOUBT : shape->doubt;
+    doubt = shape->basis.count > 0 ? fmax(doubt, LEAST_PARTIAL_DOUBT) : doubt;
     for (int64_t a = 0; a < order; a++) {
         for (int64_t b = a; b < order; b++)
             matrix[a * order + b] = matrix[b * order + a] =
@@ -204,8 +238,10 @@ static void fill_block(metric *shape) {
         matrix[a * order + a] =
             sampled + fmax(0, missed) + doubt * shape->spread[k] + stiffness_of(model, k);
         shape->inverse[k] = 0;
-        shape->block_mean[a] = model->mean[k];
+        shape->block_mean[a] = block_holds_mean(shape) ? 0 : model->mean[k];
     }
+    if (shape->basis.count > 0)
+        fill_heavy_members(shape, mass, doubt);
 }
 
 passel_status metric_update(metric *shape, bool may_sample, passel_error *error) {

@@ -16,6 +16,7 @@ typedef struct {
     dense_lasso block;
     uint32_t *member;   /* in each place of the block; NULL before it is built */
     double *covariance; /* per unit of mass */
+    column_basis basis; /* of the covariance */
     double *block_mean, *block_moves;
     /* The share of each variance that is added for what the sample missed. It dies away, because
      * it slows the steps along collinear columns, until metric_doubt raises it. */
