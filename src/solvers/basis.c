@@ -26,7 +26,8 @@ void basis_choose(column_basis *basis, block_matrix gram, const int32_t *slot, i
         if (slot[j] < 0)
             continue;
         int k = basis->count;
-        for (; k > basis->first && heaviness(basis, gram, k - 1) < *entry_at(gram, slot[j], slot[j]);)
+        for (;
+             k > basis->first && heaviness(basis, gram, k - 1) < *entry_at(gram, slot[j], slot[j]);)
             k--;
         if (k == MOST_BASIS_COLUMNS)
             continue;
@@ -37,8 +38,9 @@ void basis_choose(column_basis *basis, block_matrix gram, const int32_t *slot, i
         basis->feature[k] = (uint32_t)j;
         basis->place[k] = slot[j];
     }
-    while (basis->count > basis->first && heaviness(basis, gram, basis->count - 1) <=
-                                              LEAST_HEAVINESS * heaviness(basis, gram, basis->first))
+    while (basis->count > basis->first &&
+           heaviness(basis, gram, basis->count - 1) <=
+               LEAST_HEAVINESS * heaviness(basis, gram, basis->first))
         basis->count--;
     for (int k = 0; k < basis->count; k++)
         basis->upper[k][k] = 1;
@@ -147,8 +149,8 @@ void basis_block_to_plain(const column_basis *basis, block_matrix block, basis_m
             root[b][a] = sqrt(pivot[a]) * upper[a][b];
         for (int a = basis->first; a < b; a++)
             for (int64_t k = 0; k < block.order; k++)
-                column[k] += basis->upper[a][b] *
-                             block.entries[(int64_t)basis->place[a] * block.order + k];
+                column[k] +=
+                    basis->upper[a][b] * block.entries[(int64_t)basis->place[a] * block.order + k];
     }
     for (int b = basis->first; b < basis->count; b++)
         for (int64_t k = 0; k < block.order; k++)

@@ -169,7 +169,7 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
                             .total_weight = total,
                             .cost = cost,
                             .stream_name = ++model->builds << 32,
-.basis = &model->basis};
+                            .basis = &model->basis};
     if (model->order > 0 && gram_estimate(&request, model->factor, error))
         return error->status;
     basis_add_ridge(&model->basis, (block_matrix){model->factor, model->order}, 1 / task->c);

@@ -12,8 +12,8 @@ typedef struct {
     double *diagonal;
     int32_t *slot; /* a feature's place in the block, or -1 */
     int max_order, order;
-    uint32_t *member; /* the feature in each place, ascending, so the intercept is last */
-    double *factor;   /* order by order, by columns, in the lower triangle */
+    uint32_t *member;   /* the feature in each place, ascending, so the intercept is last */
+    double *factor;     /* order by order, by columns, in the lower triangle */
     column_basis basis; /* of the factor */
     double *solution;
     uint64_t builds;

@@ -175,7 +175,9 @@ static double gain_of(const dense_lasso *lasso, int entry, double penalty) {
     if (lasso->sign[entry] || excess <= 0)
         return 0;
     const heavy_entry *heavy = heavy_of(lasso, entry);
-    return excess * excess / (heavy ? cblas_ddot(2 * lasso->heavy_count, heavy->root, 1, heavy->root, 1) : column_of(lasso, lasso->matrix, entry)[entry]);
+    return excess * excess /
+           (heavy ? cblas_ddot(2 * lasso->heavy_count, heavy->root, 1, heavy->root, 1)
+                  : column_of(lasso, lasso->matrix, entry)[entry]);
 }
 
 /* Only the strongest join at once: of many alike, most would have to leave again. */

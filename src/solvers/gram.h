@@ -13,8 +13,8 @@ typedef struct {
     double total_weight;
     double cost; /* to spend, in nanoseconds of one core */
     uint64_t stream_name;
-    bool wants_exact; /* take every row if the cost allows, though a sample would do */
-    bool exact;       /* set by gram_estimate: the sample had every row */
+    bool wants_exact;    /* take every row if the cost allows, though a sample would do */
+    bool exact;          /* set by gram_estimate: the sample had every row */
     column_basis *basis; /* set by gram_estimate: the matrix is in this one */
 } gram_request;
 

@@ -121,7 +121,7 @@ static passel_status sample_block(metric *shape, double cost, passel_error *erro
                             .cost = cost,
                             .wants_exact = true,
                             .stream_name = ++shape->builds << 32,
-.basis = &shape->basis};
+                            .basis = &shape->basis};
     set_slots(shape, true);
     passel_status status = gram_estimate(&request, shape->covariance, error);
     set_slots(shape, false);

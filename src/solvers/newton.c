@@ -6,7 +6,7 @@
 #include "solvers/smoothing.h"
 #include "solvers/tangent.h"
 
-enum { MAX_SWEEPS_A_STEP = 2000 };
+enum { MAX_SWEEPS_A_STEP = 2000, SHORT_SOLVE = 4, MOST_REFINEMENTS = 8, STIFFEST = 1000000 };
 
 passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error) {
     problem *task = sweep->task;
@@ -16,6 +16,7 @@ passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_erro
     state->row_curvature = ARENA_ARRAY(&state->memory, double, task->rows->count);
     state->residual = ARENA_ARRAY(&state->memory, double, size);
     state->step = ARENA_ARRAY(&state->memory, double, size);
+    state->spare_product = ARENA_ARRAY(&state->memory, double, task->rows->count);
     state->direction = ARENA_ARRAY(&state->memory, double, size);
     curvature_start(&state->model, sweep, &state->memory);
     if (state->memory.failed)
@@ -54,11 +55,18 @@ static inline double penalised(const problem *task, const double *vector, int64_
 static tally set_residual(void *context, span part) {
     const newton *state = context;
     const problem *task = state->task;
+    double squares = 0;
     for (int64_t j = part.begin; j < part.end; j++) {
         state->residual[j] = task->c * state->sweep->total[j] - penalised(task, task->weights, j);
         state->step[j] = 0;
+        squares += penalised(task, state->residual, j) * state->residual[j];
     }
-    return (tally){0};
+    return (tally){{squares}};
+}
+
+static double residual_gap(const newton *state, double squares) {
+    double imbalance = state->residual[state->task->rows->column_count];
+    return (squares + imbalance * imbalance * state->imbalance_reach) / 2;
 }
 
 /* Sets the right-hand side of Newton's equations, and renews the preconditioner when the sweeps
@@ -71,7 +79,8 @@ static passel_status set_up_equations(newton *state, passel_error *error) {
     double mass = rows.dual_mass, mean_norm = mass / fmax(rows.duals, 1e-200);
 
     state->imbalance_reach = mean_norm * mean_norm;
-    bool compensate = certificate_needs_compensation(task, mass, state->objective);
+    bool compensate = state->compensated =
+        certificate_needs_compensation(task, mass, state->objective);
     if (compensate && sweep_allow_compensated(state->sweep, error))
         return error->status;
     sweep_run(state->sweep, (sweep_job){.weight = task->dual, .compensated = compensate});
@@ -140,7 +149,7 @@ static bool solved_enough(const newton *state, solution found, double remaining_
     return remaining_share < fmin(0.1, nearness);
 }
 
-static solution solve_equations(newton *state) {
+static solution solve_equations(newton *state, double *row_scratch) {
     problem *task = state->task;
     double *scratch = state->sweep->total;
     double first = curvature_solve(&state->model, state->residual, scratch), size = first, turn = 0;
@@ -148,7 +157,7 @@ static solution solve_equations(newton *state) {
     for (state->last_sweeps = 0; size > 0 && state->last_sweeps < MAX_SWEEPS_A_STEP;) {
         for_weights(task, turn_direction, &(conjugate_move){state, turn});
         sweep_run(state->sweep, (sweep_job){.vector = state->direction,
-                                            .product = task->dual_shift,
+                                            .product = row_scratch,
                                             .weight = state->row_curvature,
                                             .times_product = true});
         state->last_sweeps++;
@@ -157,8 +166,7 @@ static solution solve_equations(newton *state) {
             break;
         double squares = for_weights(task, advance_step, &(conjugate_move){state, length}).sum[0];
         found.decrement += length * size;
-        double imbalance = state->residual[task->rows->column_count];
-        found.residual_gap = (squares + imbalance * imbalance * state->imbalance_reach) / 2;
+        found.residual_gap = residual_gap(state, squares);
         double next = curvature_solve(&state->model, state->residual, scratch);
         if (solved_enough(state, found, next / first) || problem_must_end_step(task))
             break;
@@ -181,11 +189,81 @@ static tally move_weights(void *context, span part) {
     return (tally){{squares, step_squares}};
 }
 
+/* A row's dual then stays in its box while its product changes by less than 1 / STIFFEST. */
+static tally confine_duals(void *context, span part) {
+    const newton *state = context;
+    const problem *task = state->task;
+    const loss_shape *shape = &task->losses.shape;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        double weight = row_weight(&task->losses, i), dual = task->sign[i] * task->dual[i];
+        if (weight == 0)
+            continue;
+        double down = weight * shape->least_dual - dual, up = weight * shape->most_dual - dual;
+        double shift = clamped(task->sign[i] * task->dual_shift[i], down, up);
+        task->dual_shift[i] = task->sign[i] * shift;
+        state->row_curvature[i] =
+            fmin(state->row_curvature[i], STIFFEST * fmin(shift - down, up - shift));
+    }
+    return (tally){0};
+}
+
+static tally shift_duals(void *context, span part) {
+    const newton *state = context;
+    for (int64_t i = part.begin; i < part.end; i++)
+        state->task->dual_shift[i] -= state->row_curvature[i] * state->spare_product[i];
+    return (tally){0};
+}
+
+/* Sets the residual to that of the duals. Returns the features' part of their gap. */
+static double measure_duals(newton *state) {
+    const problem *task = state->task;
+    for_rows(task, confine_duals, state);
+    sweep_run(
+        state->sweep,
+        (sweep_job){.weight = task->dual, .weight_shift = task->dual_shift, .compensated = true});
+    return residual_gap(state, for_weights(task, set_residual, state).sum[0]);
+}
+
+/* Huge values magnify the rounding of a step until its duals prove nothing. Ever smaller steps
+ * that only the duals take mend that. Returns the features' part of the gap. */
+static double refine_duals(newton *state, double allowed) {
+    const int step_sweeps = state->last_sweeps;
+    double gap = measure_duals(state);
+    double before = INFINITY;
+    for (int round = 0; round < MOST_REFINEMENTS && gap > allowed && gap < before / 4; round++) {
+        before = gap;
+        solve_equations(state, state->spare_product);
+        sweep_run(state->sweep,
+                  (sweep_job){.vector = state->step, .product = state->spare_product});
+        for_rows(state->task, shift_duals, state);
+        gap = measure_duals(state);
+    }
+    state->last_sweeps = step_sweeps;
+    return gap;
+}
+
+/* With huge values the duals lag far behind the weights. The decrement then judges the step, and
+ * the duals are refined only for a proof. `row_gaps` counts the duals' clipping too. */
+static void estimate_gap(newton *state, solution found, double row_gaps, double unclipped_gaps) {
+    problem *task = state->task;
+    bool proof_failed = state->gap_estimate > 0 && state->gap_estimate <= task->tolerance;
+    /* A long solve has a poor preconditioner, and its decrement may be far too low. */
+    double near = (state->last_sweeps <= SHORT_SOLVE ? 1 : 1e-6) * task->tolerance;
+    bool lags = state->compensated && found.decrement < near * state->objective &&
+                row_gaps + found.residual_gap > unclipped_gaps + 3 * found.decrement;
+    state->gap_estimate =
+        lags ? smoothing_review(task, unclipped_gaps, 3 * found.decrement, &state->objective)
+             : smoothing_review(task, row_gaps, found.residual_gap, &state->objective);
+    double room = task->tolerance - state->gap_estimate;
+    if (room > 0 && (lags || (state->compensated && proof_failed)))
+        state->gap_estimate += refine_duals(state, room * state->objective / 2) / state->objective;
+}
+
 passel_status newton_step(newton *state, passel_error *error) {
     problem *task = state->task;
     if (set_up_equations(state, error))
         return error->status;
-    solution found = solve_equations(state);
+    solution found = solve_equations(state, task->dual_shift);
     sweep_run(state->sweep, (sweep_job){.vector = state->step, .product = task->dual_shift});
     state->length = line_search(task, state->step, task->dual_shift, state->objective);
     tangent_outcome rows = tangent_follow(task, state->row_curvature, state->length);
@@ -195,6 +273,6 @@ passel_status newton_step(newton *state, passel_error *error) {
     double overshoot = (state->length - 1) * (state->length - 1) * weights.sum[1];
     double row_gaps = rows.row_gaps + rows.clipped / 2 + overshoot / 2;
     state->nonlinearity = row_gaps / (found.decrement * found.decrement);
-    state->gap_estimate = smoothing_review(task, row_gaps, found.residual_gap, &state->objective);
+    estimate_gap(state, found, row_gaps, rows.row_gaps + overshoot / 2);
     return PASSEL_OK;
 }

@@ -19,6 +19,8 @@ typedef struct {
     int sweeps_since_build;
     int last_sweeps;
     double length;
+    bool compensated; /* the values are so large that sums over the rows must be */
+    double *spare_product;
     arena memory;
 } newton;
 

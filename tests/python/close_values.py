@@ -45,7 +45,9 @@ def make(case, classes=2, rows=400, seed=0, ordinary=3):
     """No classes make a regression. The ordinary columns are exact in float32."""
     random = np.random.default_rng(seed)
     signal = random.normal(size=rows)
-    plain = random.integers(-64, 65, (rows, ordinary)) / 32 * (random.random((rows, ordinary)) < 0.5)
+    plain = (
+        random.integers(-64, 65, (rows, ordinary)) / 32 * (random.random((rows, ordinary)) < 0.5)
+    )
     x = np.column_stack([plain[:, :1], *close_columns(case, signal, random), plain[:, 1:]])
     y = 3 * signal + plain[:, 0] + random.normal(size=rows)
     return x, np.digitize(y, np.linspace(-4, 4, classes + 1)[1:-1]) + 0.0 if classes else y

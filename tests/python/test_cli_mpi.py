@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from close_values import exact_objective, make, write_exactly
+from linear import weights_of
 from sklearn.datasets import load_svmlight_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -317,3 +319,13 @@ def test_only_a_binding_that_the_user_asks_for_leaves_cores_idle(mpi, model, pas
         for binding in ([], ["--bind-to", "core"])
     ]
     assert threads == [json.loads(passel(*arguments).stdout)["threads"], 1]
+
+
+@pytest.mark.parametrize(("case", "l1_ratio"), [("milliseconds", 0), ("start-end-some", 1)])
+def test_ranks_agree_on_close_values(matches_one_process, passel, model, tmp_path, case, l1_ratio):
+    x, y = make(case, rows=300)
+    order = np.argsort(x[:, 1])  # so that the ranks see unlike values, or none
+    data = write_exactly(tmp_path / "rows.svm", x[order], y[order])
+    joint = matches_one_process(3, data, "--l1-ratio", l1_ratio)
+    objective = exact_objective(x, y, weights_of(passel, model, x.shape[1]), l1_ratio=l1_ratio)
+    assert joint["objective"] == pytest.approx(objective, rel=1e-10)
