@@ -675,7 +675,7 @@ passel_status passel_model_from_weights(const passel_weights *weights, int64_t f
                                         const passel_model_view *about, passel_model **model,
                                         passel_error *error);
 /* Writes w.x + b for each row and vector, row after row, in float64 on the values as they are.
- * With no machine it runs on the calling thread, and allocates nothing. */
+ * With no machine it runs on the calling thread, and allocates only to copy integer values. */
 passel_status passel_predict_matrix(const passel_machine *machine, const passel_weights *weights,
                                     const passel_matrix *matrix, double *margins,
                                     passel_error *error);

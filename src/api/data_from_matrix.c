@@ -135,12 +135,15 @@ passel_status passel_data_from_matrix(const passel_machine *machine, const passe
     team workers;
     if (matrix_check(matrix, error) || team_start(&workers, machine, error))
         return error->status;
+    held_matrix real = {*matrix};
     passel_data *made = calloc(1, sizeof *made);
     if (made)
         made->name = strdup("the data");
-    conversion job = {&workers, matrix, labels, made};
-    passel_status status =
-        made && made->name ? team_keep(&workers, fill_data, &job, error) : FAIL_NO_MEMORY(error);
+    conversion job = {&workers, &real.view, labels, made};
+    passel_status status = made && made->name && matrix_make_real(&real)
+                               ? team_keep(&workers, fill_data, &job, error)
+                               : FAIL_NO_MEMORY(error);
+    matrix_release(&real);
     team_stop(&workers);
     if (status)
         passel_data_free(made);

@@ -30,8 +30,8 @@ static const char *find_fault(const passel_matrix *matrix) {
         return "has an impossible size";
     if (matrix->columns > PASSEL_MAX_COLUMNS)
         return "has more than 2^31 - 2 columns";
-    if (values.type != PASSEL_FLOAT32 && values.type != PASSEL_FLOAT64)
-        return "needs float32 or float64 values";
+    if ((unsigned)values.type > PASSEL_FLOAT64)
+        return "needs int32, int64, float32 or float64 values";
     if (matrix_is_dense(matrix))
         return __builtin_mul_overflow(matrix->rows, matrix->columns, &cells) ||
                        cells != values.count
@@ -69,6 +69,17 @@ void *matrix_allocate(buffer *memory, passel_array *array, passel_type type, int
         return NULL;
     *array = (passel_array){memory->data, type, count};
     return memory->data;
+}
+
+bool matrix_make_real(held_matrix *matrix) {
+    const passel_array whole = matrix->view.values;
+    if (whole.type == PASSEL_FLOAT32 || whole.type == PASSEL_FLOAT64)
+        return true;
+    double *real =
+        matrix_allocate(&matrix->values, &matrix->view.values, PASSEL_FLOAT64, whole.count);
+    for (int64_t k = 0; real && k < whole.count; k++)
+        real[k] = (double)array_index(whole, k);
+    return real;
 }
 
 void matrix_release(held_matrix *matrix) {

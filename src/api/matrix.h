@@ -46,6 +46,8 @@ typedef struct {
 
 /* Points `array` at new zeroed items, which `memory` holds. NULL without memory. */
 void *matrix_allocate(buffer *memory, passel_array *array, passel_type type, int64_t count);
+/* Replaces integer values by a float64 copy. False without memory. */
+bool matrix_make_real(held_matrix *matrix);
 void matrix_release(held_matrix *matrix);
 
 /* A step makes `next`, a CSR matrix of 64-bit starts and 32-bit columns, which the caller releases

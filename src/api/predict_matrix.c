@@ -146,14 +146,9 @@ static passel_status check_margins(const scoring *job, passel_error *error) {
     return PASSEL_OK;
 }
 
-passel_status passel_predict_matrix(const passel_machine *machine, const passel_weights *weights,
-                                    const passel_matrix *matrix, double *margins,
-                                    passel_error *error) {
-    if (matrix_check(matrix, error))
-        return error->status;
-    if (matrix->columns != weights->columns)
-        return FAIL(error, PASSEL_BAD_DATA, "the matrix has %lld columns, and the weights %lld",
-                    (long long)matrix->columns, (long long)weights->columns);
+static passel_status score_matrix(const passel_machine *machine, const passel_weights *weights,
+                                  const passel_matrix *matrix, double *margins,
+                                  passel_error *error) {
     scoring job = {*matrix, *weights, margins, 1};
     if (machine && matrix->format != PASSEL_CSC && matrix->format != PASSEL_COO) {
         team workers;
@@ -166,6 +161,22 @@ passel_status passel_predict_matrix(const passel_machine *machine, const passel_
         score_part(&job, 0);
     }
     return check_margins(&job, error);
+}
+
+passel_status passel_predict_matrix(const passel_machine *machine, const passel_weights *weights,
+                                    const passel_matrix *matrix, double *margins,
+                                    passel_error *error) {
+    if (matrix_check(matrix, error))
+        return error->status;
+    if (matrix->columns != weights->columns)
+        return FAIL(error, PASSEL_BAD_DATA, "the matrix has %lld columns, and the weights %lld",
+                    (long long)matrix->columns, (long long)weights->columns);
+    held_matrix real = {*matrix};
+    passel_status status = matrix_make_real(&real)
+                               ? score_matrix(machine, weights, &real.view, margins, error)
+                               : FAIL_NO_MEMORY(error);
+    matrix_release(&real);
+    return status;
 }
 
 void passel_probabilities(const double *margins, int64_t rows, int64_t vectors,

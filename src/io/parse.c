@@ -51,7 +51,8 @@ static bool is_query_id(token word) {
            decimal_to_double(word.begin + strlen(PREFIX), word.end, &id);
 }
 
-/* The hot loop, kept apart so that its state stays in registers. Returns where it stopped. */
+/* The hot loop. Its usual way makes no call, so that its state stays in registers. Returns where it
+ * stopped. */
 __attribute__((noinline, flatten)) static const char *parse_usual_features(const char *text,
                                                                            row_entries *row) {
     batch_entry *entry = row->end;
@@ -62,13 +63,19 @@ __attribute__((noinline, flatten)) static const char *parse_usual_features(const
         while (!spaces)
             spaces = find_spaces(window += WINDOW);
         const char *end = window + (unsigned)__builtin_ctzll(spaces);
-        bool more = LIKELY(*end == ' ') || *end == '\t';
-        if (!LIKELY((more || ends_row(*end)) && end - text > 2 &&
-                    quick_feature(text, end, entry, &marks, &row->marks)))
+        if (LIKELY(*end == ' ' && usual_feature(text, end, entry, &marks))) {
+            entry++;
+            text = end + 1;
+            continue;
+        }
+        bool more = is_blank(*end);
+        if (!(more || ends_row(*end)) || end - text < 3)
+            break;
+        if (!usual_feature(text, end, entry, &marks) && !any_feature(text, end, entry, &row->marks))
             break;
         entry++;
         text = end + more;
-        if (!LIKELY(more))
+        if (!more)
             break;
     }
     row->end = entry;

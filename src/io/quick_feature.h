@@ -81,18 +81,22 @@ static inline bool quick_integer(const char *text, uint64_t count, uint64_t *val
     return !faults && *value <= INT64_MAX;
 }
 
-/* Whether both words are all digits. Joins them side by side. */
-static inline bool join_both(uint64_t first, uint64_t second, uint32_t joined[2]) {
+/* Whether both words are all digits. Joins them side by side. The first also comes as a float64,
+ * which is ready sooner this way. */
+static inline bool join_both(uint64_t first, uint64_t second, uint32_t joined[2],
+                             double *first_real) {
 #ifdef __SSE2__
     __m128i digits = _mm_set_epi64x((long long)second, (long long)first);
     __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
     __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
     __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
     _mm_storel_epi64((__m128i *)joined, eights);
+    *first_real = _mm_cvtsd_f64(_mm_cvtepi32_pd(eights));
     return !_mm_movemask_epi8(_mm_add_epi8(digits, _mm_set1_epi8(0x80 - 10)));
 #else
     joined[0] = (uint32_t)join_digits(first);
     joined[1] = (uint32_t)join_digits(second);
+    *first_real = joined[0];
     return !(non_digits(first) | non_digits(second));
 #endif
 }
@@ -127,7 +131,7 @@ static const int64_t POWERS_OF_TEN[] = {1,      10,      100,      1000,     100
 /* Divides up to 9 digits by 10^places, sooner than a division would. `high` has 23 bits, so its
  * product is exact. The sum is then within 2^-75 of the quotient, relatively, and no quotient is
  * within 2^-73 of the midpoint of two float64s. */
-static inline double with_point(bool negative, int64_t digits, uint64_t places) {
+static inline double with_point(bool negative, double digits, uint64_t places) {
     static const struct {
         double high, low;
     } TENTHS[][2] = {
@@ -135,8 +139,7 @@ static inline double with_point(bool negative, int64_t digits, uint64_t places) 
         TENTH(0x1.0624dcp-10, 0x1.2f1a9fbe76c8bp-34), TENTH(0x1.a36e3p-14, -0x1.4e3bcd35a8588p-38),
         TENTH(0x1.4f8b58p-17, 0x1.1c6d1e108c3f4p-42), TENTH(0x1.0c6f7cp-20, -0x1.f4a1272c94b38p-44),
         TENTH(0x1.ad7f28p-24, 0x1.abcaf485787a6p-48), TENTH(0x1.5798fp-27, -0x1.dcf73c6206048p-51)};
-    return (double)digits * TENTHS[places - 1][negative].high +
-           (double)digits * TENTHS[places - 1][negative].low;
+    return digits * TENTHS[places - 1][negative].high + digits * TENTHS[places - 1][negative].low;
 }
 
 /* The commonest spelling: up to 7 digits, a colon, and [-]d.d with up to 8 places. */
@@ -148,12 +151,14 @@ static inline bool scaled_feature(const char *text, const char *end, batch_entry
     const char *first = text + size + 1 + negative;
     uint64_t places = end - first - 2, whole = (unsigned char)*first - (uint64_t)'0';
     uint32_t joined[2];
-    if (!LIKELY(size && text[size] == ':' && whole < 10 && first[1] == '.' && places - 1 < 8 &&
-                join_both(load_digits(text, size), load_digits(first + 2, places), joined)))
+    double fraction = 0;
+    if (!LIKELY(
+            size && text[size] == ':' && whole < 10 && first[1] == '.' && places - 1 < 8 &&
+            join_both(load_digits(first + 2, places), load_digits(text, size), joined, &fraction)))
         return false;
-    int64_t digits = (int64_t)whole * POWERS_OF_TEN[places] + joined[1];
-    *entry = (batch_entry){joined[0], with_point(negative, digits, places)};
-    *marks |= digits;
+    int64_t leading = (int64_t)whole * POWERS_OF_TEN[places];
+    *entry = (batch_entry){joined[1], with_point(negative, (double)leading + fraction, places)};
+    *marks |= leading + joined[0];
     return true;
 }
 
@@ -168,7 +173,7 @@ static inline bool quick_value(const char *text, const char *end, double *value,
         int64_t digits = (int64_t)whole * POWERS_OF_TEN[places] + (int64_t)fraction;
         /* Both sides are exact, so it rounds correctly. */
         *value = (double)digits / (double)((1 - 2 * negative) * POWERS_OF_TEN[places]);
-        *marks |= digits | (whole >= LARGE_VALUE ? MARK_EXTREME : 0);
+        *marks |= digits | (whole >= (uint64_t)LARGE_VALUE ? MARK_EXTREME : 0);
         return true;
     }
     if (!decimal_to_double(text, end, value))
@@ -186,15 +191,16 @@ __attribute__((noinline)) static bool any_feature(const char *text, const char *
            quick_value(colon + 1, end, &entry->value, marks);
 }
 
-/* Of a token in ASCII. No call takes `usual_marks`, which can then stay in a register. */
-static inline bool quick_feature(const char *text, const char *end, batch_entry *entry,
-                                 value_marks *usual_marks, value_marks *marks) {
+/* This and any_feature take a token in ASCII. */
+static inline bool usual_feature(const char *text, const char *end, batch_entry *entry,
+                                 value_marks *marks) {
+    if (end - text < 3)
+        return false;
     if (memcmp(end - 2, ":1", 2))
-        return scaled_feature(text, end, entry, usual_marks) ||
-               any_feature(text, end, entry, marks);
+        return scaled_feature(text, end, entry, marks);
     uint64_t index = 0;
-    if (!quick_integer(text, end - text - 2, &index))
-        return any_feature(text, end, entry, marks);
+    if (!LIKELY(end - text <= 10 && quick_integer(text, end - text - 2, &index)))
+        return false;
     *entry = (batch_entry){index, 1};
     return true;
 }

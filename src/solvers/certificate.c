@@ -74,15 +74,16 @@ static double leftover_share(const problem *task, const tally *duals) {
     return imbalance > 0 ? fmin(1, 2 * imbalance / fmax(positive, negative)) : 0;
 }
 
-/* Bounds the rounding of a row's product. Cauchy-Schwarz is free, but too coarse where a huge value
- * meets a tiny weight, and there the terms may also cancel: that product is taken again with care.
- */
-static double settle_product(const judgement *job, int64_t i, double *visits) {
+/* Sets a row's margin and bounds its rounding. Cauchy-Schwarz is free, but too coarse where a huge
+ * value meets a tiny weight, and there the terms may also cancel, with each other or with a label:
+ * that product is taken again with care. */
+static double settle_product(const judgement *job, int64_t i, double *margin, double *visits) {
     const problem *task = job->task;
     sparse_row row = row_at(task->rows, i);
     double intercept = task->weights[task->rows->column_count], magnitude = fabs(intercept);
     double doubt =
         rounding_of(row.length) * (sqrt(task->squared_norm[i]) * job->weight_norm + magnitude);
+    *margin = row_margin(&task->losses, i, task->product[i]);
     if (doubt < 1e-2 * fmin(task->tolerance, 1e-5) * job->margin_scale)
         return doubt;
     compensated product = {intercept, 0};
@@ -97,7 +98,9 @@ static double settle_product(const judgement *job, int64_t i, double *visits) {
             compensated_add(product, exact_product(rest.value[k], task->weights[rest.column[k]]));
     *visits += (double)row.length;
     task->product[i] = product.sum;
-    return DBL_EPSILON * (fabs(product.sum) + 8 * rounding_of(row.length) * magnitude);
+    double rounded = row_margin(&task->losses, i, product.sum);
+    *margin = rounded + task->sign[i] * product.error;
+    return DBL_EPSILON * (fabs(rounded) + fabs(*margin) + 8 * rounding_of(row.length) * magnitude);
 }
 
 /* Bounds how far the loss's slope changes within `doubt` of the margin. The logistic's curvature is
@@ -133,8 +136,7 @@ static tally judge_rows(void *context, span part) {
         double weight = row_weight(&task->losses, i);
         if (weight == 0)
             continue;
-        double doubt = settle_product(job, i, &found.sum[VISITS]);
-        double margin = row_margin(&task->losses, i, task->product[i]);
+        double margin = 0, doubt = settle_product(job, i, &margin, &found.sum[VISITS]);
         double dual =
             job->scale * row_plain_dual(&task->losses, i, task->dual[i] + task->dual_shift[i]);
         loss_point point = loss_at(shape, margin);

@@ -244,6 +244,57 @@ Test(matrix, bad_structure_is_refused) {
     expect_refusal(matrix, "2^31", true);
 }
 
+Test(matrix, whole_numbers_beyond_float32_are_kept_and_predicted) {
+    const int64_t times[] = {1700000000001, 1700000000004, 1700000000002};
+    const passel_matrix matrix = {PASSEL_ROW_MAJOR, 3, 1, .values = {times, PASSEL_INT64, 3}};
+    passel_machine *machine = open_workers(2);
+    passel_data *data = NULL;
+    passel_error error;
+    double margins[3], values[3], labels[3];
+    cr_assert(!passel_data_from_matrix(machine, &matrix, (double[]){0, 1, 0}, &data, &error));
+    const passel_matrix back = {PASSEL_CSR,
+                                3,
+                                1,
+                                {(int32_t[4]){0}, PASSEL_INT32, 4},
+                                {(int32_t[3]){0}, PASSEL_INT32, 3},
+                                {values, PASSEL_FLOAT64, 3}};
+    cr_assert(!passel_data_to_matrix(machine, data, 0, &back, labels, &error));
+    const passel_weights weights = {1, 1, (double[]){1}, (double[]){-1.7e12}};
+    cr_assert(!passel_predict_matrix(NULL, &weights, &matrix, margins, &error));
+    for (int i = 0; i < 3; i++)
+        cr_expect(values[i] == (double)times[i] && margins[i] == (double)(times[i] % 10));
+    passel_data_free(data);
+    passel_machine_free(machine);
+}
+
+Test(matrix, only_columns_that_float32_would_erase_have_remainders) {
+    enum { ROWS = 2000, COLUMNS_EACH = 6 };
+    static double cells[ROWS][COLUMNS_EACH], labels[ROWS];
+    random_stream random = random_open(5, 0);
+    for (int i = 0; i < ROWS; i++) {
+        const double unit = random_unit(&random);
+        const double row[] = {unit,
+                              9e4 * random_unit(&random),
+                              0.1,
+                              40.7 + 1e-5 * unit,
+                              1.7e9 + 3e7 * unit,
+                              i == 77 ? 5000.01 : 0};
+        memcpy(cells[i], row, sizeof row);
+    }
+    const passel_matrix matrix = {PASSEL_ROW_MAJOR, ROWS, COLUMNS_EACH,
+                                  .values = {cells, PASSEL_FLOAT64, sizeof cells / sizeof(double)}};
+    passel_machine *machine = open_workers(3);
+    passel_data *data = NULL;
+    passel_error error;
+    cr_assert(!passel_data_from_matrix(machine, &matrix, labels, &data, &error));
+    int64_t kept[COLUMNS_EACH] = {0};
+    for (int64_t k = 0; k < rows_remainder_count(&data->rows); k++)
+        kept[data->rows.remainders.column[k]]++;
+    cr_expect_arr_eq(kept, ((int64_t[]){0, 0, 0, ROWS, ROWS, 1}), sizeof kept);
+    passel_data_free(data);
+    passel_machine_free(machine);
+}
+
 Test(matrix, arrays_that_suit_are_neither_copied_nor_written) {
     enum { PAGE = 4096 };
     char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -102,8 +102,9 @@ def test_labels_that_are_close(check, l1_ratio):
 
 @pytest.mark.parametrize("intercept", [True, False])
 def test_end_times_as_labels_of_start_times(check, intercept):
-    x, _ = make("start-end-year", rows=300)
-    check(np.delete(x, 2, axis=1), x[:, 2], loss="squared", intercept=intercept)
+    x, _ = make("start-end-ms", rows=300)
+    ends = x[:, 1] + np.round((x[:, 2] - x[:, 1] - 100) / 10)
+    check(np.delete(x, 2, axis=1), ends, loss="squared", intercept=intercept)
 
 
 def test_a_warm_start_and_a_trace_see_the_models_own_intercept(passel, model, tmp_path):
