@@ -105,6 +105,20 @@ void basis_write_row(const column_basis *basis, const sparse_rows *rows, int64_t
         by_place[basis->place[k]] *= scale;
 }
 
+/* The features are needed only while the matrix is made. */
+void basis_keep(column_basis *basis, int64_t order, int64_t ones_order, ledger *notes) {
+    LEDGER_ITEM(notes, basis->count);
+    LEDGER_ITEM(notes, basis->first);
+    if (!ledger_bounded(notes, basis->count, MOST_BASIS_COLUMNS + 1) ||
+        !ledger_bounded(notes, basis->first, basis->count > 0 ? 2 : 1))
+        return;
+    for (int k = 0; k < basis->count; k++) {
+        LEDGER_ITEM(notes, basis->place[k]);
+        ledger_bounded(notes, basis->place[k], k < basis->first ? ones_order : order);
+        LEDGER_ARRAY(notes, basis->upper[k], basis->count);
+    }
+}
+
 void basis_gradient_to_own(const column_basis *basis, double *by_place) {
     for (int b = 0; b < basis->count; b++)
         for (int a = 0; a < b; a++)

@@ -4,6 +4,7 @@
 #ifndef PASSEL_SOLVERS_BASIS_H
 #define PASSEL_SOLVERS_BASIS_H
 
+#include "base/ledger.h"
 #include "base/rows.h"
 
 #include <stdbool.h>
@@ -34,6 +35,9 @@ bool basis_improve(column_basis *basis, block_matrix gram);
 /* Writes row i's z, times `scale`, to their places. */
 void basis_write_row(const column_basis *basis, const sparse_rows *rows, int64_t i, double scale,
                      double *by_place);
+
+/* The features' places are below `order`, and the intercept's below `ones_order`. */
+void basis_keep(column_basis *basis, int64_t order, int64_t ones_order, ledger *notes);
 
 void basis_gradient_to_own(const column_basis *basis, double *by_place);
 void basis_weights_to_plain(const column_basis *basis, double *by_place);

@@ -63,6 +63,7 @@ void curvature_keep(curvature_model *model, ledger *notes) {
         !ledger_indices(notes, model->member, model->order, size))
         return;
     LEDGER_ARRAY(notes, model->factor, (int64_t)model->order * model->order);
+    basis_keep(&model->basis, model->order, model->order, notes);
     if (notes->reading)
         memset(model->slot, -1, size * sizeof *model->slot);
     for (int place = 0; place < model->order; place++)

@@ -177,6 +177,7 @@ void metric_keep(metric *shape, ledger *notes) {
         return;
     ledger_indices(notes, shape->member, order, members);
     LEDGER_ARRAY(notes, shape->covariance, (order + 1) * (order + 1));
+    basis_keep(&shape->basis, order, order + 1, notes);
     LEDGER_ARRAY(notes, shape->spread, members);
     LEDGER_ITEM(notes, shape->doubt);
     LEDGER_ITEM(notes, shape->exact);

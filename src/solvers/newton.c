@@ -29,6 +29,7 @@ void newton_keep(newton *state, ledger *notes) {
     problem_keep(state->task, notes);
     curvature_keep(&state->model, notes);
     LEDGER_ITEM(notes, state->objective);
+    LEDGER_ITEM(notes, state->gap_estimate);
     LEDGER_ITEM(notes, state->nonlinearity);
     LEDGER_ITEM(notes, state->sweeps_since_build);
     LEDGER_ITEM(notes, state->last_sweeps);

@@ -115,6 +115,19 @@ def test_a_warm_start_and_a_trace_see_the_models_own_intercept(passel, model, tm
     assert again["passes"] < first["passes"]
 
 
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_a_resumed_run_ends_as_an_unbroken_one(passel, model, tmp_path, l1_ratio):
+    data = write_exactly(tmp_path / "rows.svm", *make("start-end-ms"))
+    words = ["train", data, "-o", model, "--deterministic", "--l1-ratio", l1_ratio]
+    succeed(passel, *words)
+    unbroken = model.read_bytes()
+    words += ["--checkpoint", tmp_path / "saved"]
+    passel(*words, "--epochs", 2)
+    assert model.read_bytes() != unbroken
+    succeed(passel, *words)
+    assert model.read_bytes() == unbroken
+
+
 def test_cross_validation_scores_as_without_the_origin(passel, tmp_path):
     x, y = make("milliseconds")
     scores = []
