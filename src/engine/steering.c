@@ -65,7 +65,9 @@ static double estimate_gap(steering *helm, const tally *rows, const tally *weigh
     const problem *task = helm->setting->task;
     /* Each row's gap was seen before its update, so go on at the last epoch's rate. */
     double seen = rows->sum[ASCENT_GAPS], fall = fmin(1, seen / helm->gaps_seen);
-    double row_gaps = task->c * seen * fmin(1, 1.5 * fall), lag = weights->sum[MOMENTUM_LAG] / 2;
+    /* The first epoch's gaps are those of duals at 0, and the fall from them is no rate. */
+    double rate = helm->epochs == 2 ? fmax(fall, 0.07) : fall;
+    double row_gaps = task->c * seen * fmin(1, 1.5 * rate), lag = weights->sum[MOMENTUM_LAG] / 2;
     helm->gaps_seen = seen;
     helm->drift = helm->epochs > 1 && seen > 0 ? rows->sum[ASCENT_DRIFT] / seen : INFINITY;
     helm->negligible_gap = helm->epochs > 1 ? 0.1 * fall * seen / (double)task->all_rows : 0;

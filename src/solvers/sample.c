@@ -83,9 +83,14 @@ passel_status sample_light_share(problem *task, int heavy, double *share, passel
         visits += (double)row.length;
     }
     problem_count_visits(task, visits);
-    qsort(mass, COLUMN_BUCKETS, sizeof *mass, descending);
+    int filled = 0;
+    for (int k = 0; k < COLUMN_BUCKETS; k++) {
+        mass[filled] = mass[k];
+        filled += mass[k] > 0;
+    }
+    qsort(mass, filled, sizeof *mass, descending);
     double sums[2] = {0};
-    for (int k = 0; k < COLUMN_BUCKETS; k++)
+    for (int k = 0; k < filled; k++)
         sums[k >= heavy] += mass[k];
     *share = mean_over_ranks(task, sums[1] > 0 ? sums[1] / (sums[0] + sums[1]) : 0);
     free(mass);
