@@ -77,7 +77,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
 bool is_watched(const void *caller) {
     if (!plan.log)
         return false;
-    call_site site = {.most = 1, .frames = {place_of((uintptr_t)caller)}};
+    call_site site = {.most = 1};
+    site.frames[0] = place_of((uintptr_t)caller);
     if (is_go_between(site.frames[0]))
         _Unwind_Backtrace(add_frame, &site);
     for (size_t k = 0; k < sizeof WATCHED / sizeof *WATCHED; k++)
