@@ -54,6 +54,10 @@ COMMANDS = {
     "machine": f"{TRAIN} {SHORT} {MACHINE}",
     "cv": f"cv ../in/two.svm -o model {SAME} --folds 2 --c-values 0.1,1 --json",
     "cv-auc": f"cv ../in/two.svm {SAME} --fold-file ../in/folds --c-values 1 --metric auc",
+    "checkpoint": f"{TRAIN} {SAME} --rule dual --checkpoint state",
+    "resume": f"{TRAIN} {SAME} --rule dual --checkpoint state",
+    "checkpoint-classes": f"train ../in/five.svm -o model {SAME} --tol 1e-2 --checkpoint state",
+    "checkpoint-cv": f"cv ../in/two.svm -o model {SAME} --folds 2 --c-values 1 --checkpoint state",
     "convert": "convert ../in/two.svm ../in/two.gz -o copy",
     "converted": f"train ../in/two.copy -o model {SAME}",
     "several": f"train ../in/two.copy ../in/two.svm ../in/two.gz -o model {SAME}",
@@ -79,7 +83,7 @@ COMMANDS = {
 }
 # For passel-mpi on two ranks.
 RANKS = {
-    "ranks": f"{TRAIN} {SAME} --tol 1e-2",
+    "ranks": f"{TRAIN} {SAME} --tol 1e-2 --checkpoint state",
     "ranks-newton": f"{TRAIN} {SAME} --rule newton --epochs 1",
     "ranks-groups": f"{TRAIN} --threads 1 --epochs 2 --method psra-hgadmm",
 }
@@ -123,6 +127,7 @@ def make_inputs(folder, passel):
     for command in (
         f"train two.svm -o two.model {SAME}",
         f"train five.svm -o five.model {SAME}",
+        f"train two.svm -o half.model {SAME} --rule dual --epochs 2 --checkpoint resume.state",
         "convert two.svm -o two.copy",
         "export two.model --format liblinear -o two.liblinear",
         "design --graph ring.edges -o ring.json --no-compare",

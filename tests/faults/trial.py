@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -46,6 +47,7 @@ class Scenario:
     def __init__(self, name, build, root, mpi=None, rank=0):
         self.name, self.build, self.root, self.mpi, self.rank = name, build, root, mpi, rank
         self.words = (RANKS if mpi else COMMANDS)[name].split()
+        self.old_state = root / "in" / f"{name}.state"
         self.clean = None
         with self.folder() as folder:
             self.clean = self.run(folder)
@@ -53,10 +55,12 @@ class Scenario:
 
     @contextmanager
     def folder(self):
-        """A working folder with an old file in place of each output."""
+        """A working folder with an old file for each output, and any checkpoint to resume."""
         with tempfile.TemporaryDirectory(dir=self.root) as name:
-            for output in self.clean.files if self.clean else ():
+            for output in self.clean.files.keys() - {"state"} if self.clean else ():
                 Path(name, output).write_bytes(OLD)
+            if self.old_state.exists():
+                shutil.copy(self.old_state, Path(name, "state"))
             yield Path(name)
 
     def command(self, prefix):
@@ -94,8 +98,15 @@ class Scenario:
         assert not self.complaint(ending, "^$"), f"{self.name}: {self.complaint(ending, '^$')}"
         return [line for line in ending.log if line.startswith("call")]
 
+    def resumes(self, state):
+        with self.folder() as folder:
+            (folder / "state").write_bytes(state)
+            return self.run(folder).files["model"] == self.clean.files["model"]
+
     def is_whole(self, name, content):
         clean = self.clean.files[name]
+        if name == "state":
+            return self.resumes(content)
         if name == "model" and "--deterministic" not in self.words:
             inspect = [self.build / "passel", "inspect", "-"]
             loads = subprocess.run(inspect, input=content, capture_output=True).returncode == 0
@@ -107,6 +118,8 @@ class Scenario:
     def damage(self, ending):
         for name in self.clean.files:
             content = ending.files.get(name)
+            if name == "state" and content is None and not self.old_state.exists():
+                continue
             kept = content == OLD and ending.status != 0
             if content is None or not (kept or self.is_whole(name, content)):
                 return f"{name} is neither the old file nor the whole new one"
@@ -129,7 +142,7 @@ class Scenario:
         """The files are whole, and the next run tidies up."""
         if ending.status not in (0, -signal.SIGKILL):
             return f"exit status {ending.status}"
-        if self.damage(ending) or ending.files.keys() == self.clean.files.keys():
+        if self.damage(ending) or ending.files.keys() <= self.clean.files.keys():
             return self.damage(ending)
         if "nfs" not in fault and " rename " not in ending.log[0]:
             return "it leaves a file behind"
