@@ -36,13 +36,16 @@ static uint64_t hash_plan(const drive *job) {
     const problem *task = job->task;
     const bundle_shape *bundling = &chosen->bundling;
     char text[256];
-    int length = snprintf(
-        text, sizeof text, "%s %zu %s %zu %s %s %d %d %d %d %d %d %d %d %d %d %d", PASSEL_VERSION,
-        sizeof(course), chosen->first_rule->name, chosen->first_rule->state_size,
-        task->kernels->name, seating->exchange->name, seating->exchange->keep != NULL,
-        seating->rank_count, seating->schedule, seating->rounds, task->all_reduce,
-        ranks_on_one_host(task->ranks), bundling->kernels ? bundling->kernels->width : 0,
-        bundling->classes, bundling->bundles, bundling->replicas, seating->worker_count);
+    /* With more conversions in one call, snprintf allocates, and so can fail. */
+    int length =
+        snprintf(text, sizeof text, "%s %zu %s %zu %s %s %d", PASSEL_VERSION, sizeof(course),
+                 chosen->first_rule->name, chosen->first_rule->state_size, task->kernels->name,
+                 seating->exchange->name, seating->exchange->keep != NULL);
+    length +=
+        snprintf(text + length, sizeof text - length, " %d %d %d %d %d %d %d %d %d %d",
+                 seating->rank_count, seating->schedule, seating->rounds, task->all_reduce,
+                 ranks_on_one_host(task->ranks), bundling->kernels ? bundling->kernels->width : 0,
+                 bundling->classes, bundling->bundles, bundling->replicas, seating->worker_count);
     uint64_t hash = XXH3_64bits_withSeed(seating->agents, seating->agent_count * sizeof(agent),
                                          XXH3_64bits(text, length));
     const int64_t *shares = ranks_gather(task->ranks, &task->rows->count, sizeof *shares);

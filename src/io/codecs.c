@@ -59,7 +59,8 @@ static void bzip2_stop(codec_state *state) {
 
 static bool xz_start(codec_state *state) {
     state->xz = (lzma_stream)LZMA_STREAM_INIT;
-    return lzma_stream_decoder(&state->xz, MEBIBYTES(MAX_WINDOW_MIB + 1), 0) == LZMA_OK;
+    return lzma_stream_decoder(&state->xz, MEBIBYTES(MAX_WINDOW_MIB + 1),
+                               LZMA_TELL_UNSUPPORTED_CHECK) == LZMA_OK;
 }
 
 static codec_result xz_step(codec_state *state, codec_window *window) {
@@ -75,6 +76,8 @@ static codec_result xz_step(codec_state *state, codec_window *window) {
         return CODEC_GOING;
     if (result == LZMA_STREAM_END)
         return CODEC_MEMBER_ENDED;
+    if (result == LZMA_OPTIONS_ERROR || result == LZMA_UNSUPPORTED_CHECK)
+        return CODEC_UNSUPPORTED;
     if (result == LZMA_MEMLIMIT_ERROR)
         return CODEC_WINDOW_TOO_LARGE;
     return result == LZMA_MEM_ERROR ? CODEC_NO_MEMORY : CODEC_CORRUPT;
@@ -103,6 +106,8 @@ static codec_result zstd_step(codec_state *state, codec_window *window) {
     if (!ZSTD_isError(result))
         return result ? CODEC_GOING : CODEC_MEMBER_ENDED;
     ZSTD_ErrorCode cause = ZSTD_getErrorCode(result);
+    if (cause == ZSTD_error_dictionary_wrong)
+        return CODEC_UNSUPPORTED;
     if (cause == ZSTD_error_frameParameter_windowTooLarge)
         return CODEC_WINDOW_TOO_LARGE;
     return cause == ZSTD_error_memory_allocation ? CODEC_NO_MEMORY : CODEC_CORRUPT;

@@ -16,6 +16,7 @@ typedef enum {
     CODEC_CORRUPT,
     CODEC_NO_MEMORY,
     CODEC_WINDOW_TOO_LARGE,
+    CODEC_UNSUPPORTED,
 } codec_result;
 
 typedef union {

@@ -70,6 +70,8 @@ static int64_t decompress_some(source *input, char *bytes, int64_t size) {
         input->in_member = false;
     } else if (result == CODEC_WINDOW_TOO_LARGE) {
         input->failure = READ_WINDOW_TOO_LARGE;
+    } else if (result == CODEC_UNSUPPORTED) {
+        input->failure = READ_UNSUPPORTED;
     } else if (result != CODEC_GOING) {
         input->failure = result == CODEC_CORRUPT ? READ_CORRUPT : ENOMEM;
     } else if (starved && !made && !input->failure) {
@@ -155,6 +157,10 @@ passel_status source_report(const source *input, int failure, int64_t line, pass
                        input->format->name);
     case READ_CORRUPT:
         return FAIL_AT(error, input->name, line, "corrupt %s data", input->format->name);
+    case READ_UNSUPPORTED:
+        return FAIL_AT(error, input->name, line,
+                       "the %s data is corrupt, or needs a dictionary or a newer library",
+                       input->format->name);
     case READ_LINE_TOO_LONG:
         return FAIL_AT(error, input->name, line, "the line is longer than %d MiB, the limit",
                        MAX_LINE_MIB);

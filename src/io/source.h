@@ -20,6 +20,7 @@ enum {
     READ_TOO_MUCH_FILLER = -5,
     READ_EXPANDS_TOO_FAR = -6,
     READ_WINDOW_TOO_LARGE = -7,
+    READ_UNSUPPORTED = -8,
 };
 
 typedef struct {

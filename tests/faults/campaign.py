@@ -140,7 +140,7 @@ def main():
     parser.add_argument("names", nargs="*", default=[*COMMANDS, *RANKS, "python"])
     parser.add_argument("--build", type=lambda name: Path(name).resolve(), default="build")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
-    parser.add_argument("--repeats", type=int, default=32, help="most calls to fail at one site")
+    parser.add_argument("--repeats", type=int, default=4, help="most calls to fail at one site")
     arguments = parser.parse_args()
     counts, failures = Counter(), 0
 

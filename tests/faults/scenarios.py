@@ -25,6 +25,7 @@ COMMANDS = {
     "squared-hinge": f"{TRAIN} {SAME} --loss squared-hinge --no-intercept",
     "squared": f"train ../in/prices.svm -o model {SAME} --loss squared",
     "unscaled": f"train ../in/unscaled.svm -o model {SAME}",
+    "timestamps": f"train ../in/timestamps.svm -o model {SAME}",
     "l1": f"{TRAIN} {SAME} --l1-ratio 1",
     "elastic-net": f"train ../in/prices.svm -o model {SAME} --loss squared --l1-ratio 0.5",
     "classes": f"train ../in/five.svm -o model {SAME} --tol 1e-2",
@@ -110,6 +111,9 @@ def make_inputs(folder, passel):
         "five.svm": rows(120, lambda margin: int(abs(margin) * 4) % 5),
         "prices.svm": rows(120, lambda margin: round(margin, 3)),
         "unscaled.svm": rows(120, sign, scale=1000),
+        "timestamps.svm": (
+            f"{line.rstrip()} 40:{1_700_000_000 + k}\n" for k, line in enumerate(rows(120, sign))
+        ),
         "wide.svm": rows(120, sign, columns=400, spread=5_000_000),
         "tall.svm": rows(12_000, sign),
         "weights": (f"{1 + k % 3}\n" for k in range(120)),

@@ -1,11 +1,13 @@
 """A selection of the faults that `make faults` injects, and limits that the kernel sets."""
 
 import json
+import lzma
 import os
 import select
 import shutil
 import subprocess
 import tempfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -91,6 +93,17 @@ def test_any_skippable_frame_may_start_zstd_data(passel, root):
     skipped = bytes.fromhex("5f2a4d18 02000000 abcd")
     reports = [passel("inspect", "-", "--json", input=head + packed) for head in (b"", skipped)]
     assert json.loads(reports[0].stdout)["nonzeros"] == json.loads(reports[1].stdout)["nonzeros"]
+
+
+def test_xz_data_whose_check_cannot_be_made_is_refused(passel):
+    """liblzma would skip a check that it does not know. Types 1 and 2 both have four bytes."""
+    packed = bytearray(lzma.compress(b"1 1:1\n-1 2:1\n", check=lzma.CHECK_CRC32))
+    packed[7] = packed[-3] = 2
+    packed[8:12] = zlib.crc32(packed[6:8]).to_bytes(4, "little")
+    packed[-12:-8] = zlib.crc32(packed[-8:-2]).to_bytes(4, "little")
+    done = passel("inspect", "-", input=bytes(packed))
+    assert done.returncode == 1
+    assert b"a newer library" in done.stderr
 
 
 def test_the_judge_sees_damage(scenario):
