@@ -377,7 +377,7 @@ typedef struct {
     double seconds;
     double passes;
     int64_t rounds;   /* so far, of all classes */
-    double objective; /* NaN unless `proven` */
+    double objective; /* the lowest so far, which `model` may have left; NaN unless `proven` */
     double gap;       /* an estimate unless `proven` */
     bool proven;
     passel_traffic traffic;
