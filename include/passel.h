@@ -444,7 +444,7 @@ typedef struct {
     bool profile;        /* times each worker, for the report's `barriers` and `critical_seconds` */
     bool prove_every_epoch;
     void (*on_progress)(const passel_progress *progress, void *context);
-    /* NULL, or a file that the state is saved to as training goes, and whenever the run ends. A
+    /* NULL, or a file that the state is saved to as training goes, and when a limit ends it. A
      * call with the same data and options resumes from it: see docs/long-jobs.md. `max_epochs` then
      * counts the earlier runs' too. A failed save fails the call. */
     const char *checkpoint;
@@ -452,6 +452,9 @@ typedef struct {
      * as a limit does. */
     bool (*should_stop)(void *context);
     void *progress_context; /* for both of those */
+    /* A fit that `should_stop` ends is saved, and then fails with PASSEL_INTERRUPTED. That spares
+     * the passes that would make and prove its model. */
+    bool stop_interrupts;
 } passel_options;
 
 typedef enum {

@@ -29,6 +29,7 @@ static void on_progress(const passel_progress *progress, void *context) {
 static void listener_attach(listener *python, passel_options *options) {
     python->watch = watch_signals();
     options->should_stop = has_raised;
+    options->stop_interrupts = true;
     options->on_progress = python->on_progress == Py_None ? NULL : on_progress;
     options->progress_context = python;
 }

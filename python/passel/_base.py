@@ -122,6 +122,12 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
             **further,
         }
 
+    def _own_checkpoint(self, suffix: object) -> Fields:
+        """For one of several jobs in a call of `fit`."""
+        if self.checkpoint is None:
+            return {}
+        return {"checkpoint": encoded(self.checkpoint) + f".{suffix}".encode()}
+
     def _listen(self, epoch: Fields) -> None:
         if self.trace:
             self.trace_.append(epoch)
@@ -134,7 +140,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         self, machine: "_core.Machine", data: "_core.Data", columns: int, objective: Fields
     ) -> tuple[Fit, Fields]:
         listener = self._listen if self.trace or self.verbose else None
-        model, report = _core.train(machine, data, objective | self._settings(), listener)
+        model, report = _core.train(machine, data, self._settings() | objective, listener)
         self._warn_unless_converged(report)
         return Fit.of(model, columns), report
 

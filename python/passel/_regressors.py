@@ -62,6 +62,8 @@ class LinearRegressor(MultiOutputMixin, RegressorMixin, LinearModel):  # type: i
         for target, alpha, start in zip(targets, alphas, starts, strict=True):
             objective = {"loss": "squared", "row_weights": weights, "initial": start}
             objective |= self._objective(alpha, total_weight)
+            if len(targets) > 1:
+                objective |= self._own_checkpoint(len(results))
             data = _core.data_from_matrix(machine, matrix, flat(target))
             results.append(self._train(machine, data, matrix.columns, objective))
         self._adopt(*(fit for fit, _ in results))

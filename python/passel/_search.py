@@ -175,8 +175,7 @@ class LogisticRegressionCV(Probabilities):
 
         options = {"l1_ratio": self.l1_ratios_[ratio], "row_weights": own.weights}
         options |= weighing | self._settings() | {"prove_every_epoch": False}
-        if self.checkpoint is not None:
-            options["checkpoint"] += f".{own.splits[0]}-{ratio}".encode()
+        options |= self._own_checkpoint(f"{own.splits[0]}-{ratio}")
         _core.cross_validate(machine, data, options, on_fit, self.Cs_[order], own.fold_of_row)
 
     def _choose(self, paths: Paths) -> Fit:

@@ -90,10 +90,8 @@ static passel_status save_fit(const cv_request *request, const passel_cv_fit *fi
 static passel_status follow_fit(const passel_cv_fit *fit, void *context, passel_error *error) {
     cv_request *request = context;
     progress_show_fit(&request->view, fit);
-    bool stopped = signals_came(NULL) && fit->report->outcome == PASSEL_LIMIT_REACHED;
-    passel_status status =
-        request->fits_folder && !stopped ? save_fit(request, fit, error) : PASSEL_OK;
-    return signals_check(NULL, request->train.options.checkpoint, error) ? error->status : status;
+    passel_status status = request->fits_folder ? save_fit(request, fit, error) : PASSEL_OK;
+    return signals_came(NULL) ? (error->status = PASSEL_INTERRUPTED) : status;
 }
 
 static passel_status complete_plan(cv_request *request, const passel_machine *machine,
@@ -134,10 +132,10 @@ static passel_status search(cv_request *request, const workload *work, passel_va
     }
     if (passel_cross_validate(work->machine, work->data, &train->options, &request->plan, found,
                               train->model ? model : NULL, error))
-        return error->status;
+        return signals_explain(work->machine, checkpoint, error);
     signals_defer();
-    bool limited = (*found)->cut_short || (*found)->refit.outcome == PASSEL_LIMIT_REACHED;
-    return limited ? signals_check(NULL, checkpoint, error) : PASSEL_OK;
+    error->status = (*found)->cut_short && signals_came(NULL) ? PASSEL_INTERRUPTED : PASSEL_OK;
+    return signals_explain(work->machine, checkpoint, error);
 }
 
 int command_cv(int argc, char **argv) {

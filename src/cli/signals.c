@@ -59,16 +59,14 @@ bool signals_came(void *unused) {
     return first_signal != 0;
 }
 
-passel_status signals_check(const passel_machine *machine, const char *checkpoint,
-                            passel_error *error) {
-    passel_status status = signals_came(NULL) ? PASSEL_INTERRUPTED : PASSEL_OK;
-    if (status) {
-        error->status = status;
-        snprintf(error->message, sizeof error->message, "stopped by %s%s%s", name_of(first_signal),
-                 checkpoint ? "; the same command resumes from " : "",
-                 checkpoint ? checkpoint : "");
-    }
-    return machine ? passel_machine_agree(machine, status, error) : status;
+passel_status signals_explain(const passel_machine *machine, const char *checkpoint,
+                              passel_error *error) {
+    if (error->status != PASSEL_INTERRUPTED)
+        return error->status;
+    snprintf(error->message, sizeof error->message, "stopped by %s%s%s", name_of(first_signal),
+             checkpoint ? "; the same command resumes from " : "", checkpoint ? checkpoint : "");
+    passel_machine_agree(machine, first_signal ? PASSEL_INTERRUPTED : PASSEL_OK, error);
+    return PASSEL_INTERRUPTED;
 }
 
 int signals_exit_status(void) {

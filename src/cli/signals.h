@@ -12,10 +12,10 @@ void signals_start(bool silent);
 void signals_defer(void);
 /* Fits passel_options.should_stop. */
 bool signals_came(void *unused);
-/* If one came, here or on any rank of a `machine`, fills `error` with PASSEL_INTERRUPTED and what
- * to do next. */
-passel_status signals_check(const passel_machine *machine, const char *checkpoint,
-                            passel_error *error);
+/* Makes an error of PASSEL_INTERRUPTED, which all ranks have, name the signal and what to do next.
+ * Returns the error's status. */
+passel_status signals_explain(const passel_machine *machine, const char *checkpoint,
+                              passel_error *error);
 /* For PASSEL_INTERRUPTED. On a rank that had no signal of its own, the least of the three. */
 int signals_exit_status(void);
 

@@ -23,10 +23,8 @@ static passel_status fit(const train_request *request, workload *work, passel_mo
     const char *checkpoint = request->options.checkpoint;
     if (checkpoint)
         signals_defer();
-    if (passel_train(work->machine, work->data, &request->options, model, &result->report, error) ||
-        (result->report.outcome == PASSEL_LIMIT_REACHED &&
-         signals_check(work->machine, checkpoint, error)))
-        return error->status;
+    if (passel_train(work->machine, work->data, &request->options, model, &result->report, error))
+        return signals_explain(work->machine, checkpoint, error);
     result->report.seconds -= work->test.seconds;
     result->tested = work->test.data != NULL;
     if (result->tested && held_out_finish(&work->test, *model, &result->test, error))

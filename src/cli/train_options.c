@@ -88,6 +88,7 @@ void train_settle(train_request *request, const char *program) {
     objective_apply(&request->objective, options);
     options->max_epochs = request->epochs;
     options->should_stop = options->checkpoint ? signals_came : NULL;
+    options->stop_interrupts = true;
     options->prove_every_epoch = request->trace || request->test.count;
     if (options->deterministic && !request->threads && !request->machine &&
         (options->replicas || !stragglers_graph_path(&options->neighbours)))

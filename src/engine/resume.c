@@ -252,8 +252,10 @@ pause_plan resume_plan_pause(const drive *job, int classes, bool limited) {
 }
 
 passel_status resume_end_pause(const drive *job, pause_plan pause, passel_error *error) {
-    return pause.saves ? checkpoint_save(job->book, drive_passes(job->task), pause.began, error)
-                       : PASSEL_OK;
+    if (pause.saves && checkpoint_save(job->book, drive_passes(job->task), pause.began, error))
+        return error->status;
+    return job->task->stopped && job->options->stop_interrupts ? FAIL_INTERRUPTED(error)
+                                                               : PASSEL_OK;
 }
 
 passel_status resume_pause(const drive *job, course *run, void *state, passel_error *error) {
@@ -268,6 +270,7 @@ passel_status resume_pause(const drive *job, course *run, void *state, passel_er
 /* Many classes that each wait for more time must not outgrow the memory. */
 static void park(const drive *job, const course *run) {
     checkpoint *book = job->book;
+    book->limited = true;
     book->unfinished |= job->task->stopped || !drive_is_out_of_epochs(job, run->result.epochs);
     int64_t allowed = PARKED_BYTES + problem_spare_bytes(job->task);
     for (part_kind kind = PART_WAVE; job->vector > 0 && kind >= PART_DUALS; kind--)
@@ -304,6 +307,8 @@ passel_status resume_end_fit(const drive *job, passel_error *error) {
     if (!book)
         return PASSEL_OK;
     book->passes += drive_passes(job->task);
-    return book->unfinished || !book->searching ? checkpoint_save(book, 0, clock_seconds(), error)
-                                                : PASSEL_OK;
+    if (book->searching && !book->unfinished)
+        return PASSEL_OK;
+    return book->limited ? checkpoint_save(book, 0, clock_seconds(), error)
+                         : checkpoint_save_finished(book, error);
 }

@@ -32,6 +32,7 @@ typedef struct {
 
 /* `classes` are under way, and `limited` if one of them has reached a limit. */
 pause_plan resume_plan_pause(const drive *job, int classes, bool limited);
+/* Saves. With or without a checkpoint, it then fails if the caller's stop is to interrupt. */
 passel_status resume_end_pause(const drive *job, pause_plan pause, passel_error *error);
 /* The whole of a pause, for a class under a rule. */
 passel_status resume_pause(const drive *job, course *run, void *state, passel_error *error);

@@ -14,7 +14,11 @@ enum { WORK_PER_SAVE = 39 };
 /* A run that has gone on for long can spare the disk, and still lose next to nothing. */
 static const double SHARE_AT_RISK = 0.01, MOST_SECONDS_AT_RISK = 60;
 /* For the first save, whose cost is not yet known. */
-static const double GUESSED_SECONDS = 2e-3, GUESSED_BYTES_A_SECOND = 1e9;
+static const double GUESSED_SECONDS = 2e-3, GUESSED_BYTES_A_SECOND = 5e8;
+/* Of the run, for all its saves, if a finished job is to be saved too. */
+static const double MOST_SHARE = 0.05;
+/* A save of this much costs no more than an empty one. */
+enum { FEW_BYTES = 1 << 19 };
 
 passel_status checkpoint_check(const passel_options *options, const passel_cv_options *plan,
                                passel_error *error) {
@@ -60,14 +64,16 @@ static int64_t held_bytes(const checkpoint *book) {
     return bytes;
 }
 
+static double next_cost(const checkpoint *book, int64_t added_bytes) {
+    return book->report.saves > 0 ? book->last_cost
+                                  : GUESSED_SECONDS + (double)(added_bytes + held_bytes(book)) /
+                                                          GUESSED_BYTES_A_SECOND;
+}
+
 bool checkpoint_is_due(const checkpoint *book, int64_t state_bytes) {
-    double cost =
-        book->report.saves > 0
-            ? book->last_cost
-            : GUESSED_SECONDS + (double)(state_bytes + held_bytes(book)) / GUESSED_BYTES_A_SECOND;
     double now = clock_seconds();
     double at_risk = fmin(SHARE_AT_RISK * (now - book->opened_at), MOST_SECONDS_AT_RISK);
-    double wait = fmax(WORK_PER_SAVE * cost, at_risk);
+    double wait = fmax(WORK_PER_SAVE * next_cost(book, state_bytes), at_risk);
     return !ranks_any(book->ranks, book->sealed || now < book->saved_at + wait);
 }
 
@@ -90,4 +96,16 @@ passel_status checkpoint_save(checkpoint *book, double fit_passes, double began,
     book->report.saves++;
     book->report.save_seconds += book->last_cost;
     return status;
+}
+
+passel_status checkpoint_save_finished(checkpoint *book, passel_error *error) {
+    double now = clock_seconds(), all = book->report.save_seconds + next_cost(book, 0);
+    if (ranks_any(book->ranks,
+                  held_bytes(book) > FEW_BYTES && all > MOST_SHARE * (now - book->opened_at))) {
+        if (book->report.resumed || book->report.saves > 0)
+            return PASSEL_OK;
+        checkpoint_drop_kinds(book, 0, PART_KINDS - 1);
+        book->passes = 0;
+    }
+    return checkpoint_save(book, 0, now, error);
 }

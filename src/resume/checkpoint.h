@@ -43,7 +43,8 @@ typedef struct {
     int64_t counts[PART_KINDS];
     int64_t owned_bytes;
     bool changed;    /* since the last save */
-    bool unfinished; /* time, or the caller, has ended a fit early */
+    bool limited;    /* a limit has ended a class */
+    bool unfinished; /* and that was time, or the caller's stop */
     bool searching;  /* more fits are to come, so the end of one is no reason to save */
     bool sealed;     /* the file is to stay as it is */
 
@@ -70,6 +71,10 @@ bool checkpoint_is_due(const checkpoint *book, int64_t state_bytes);
 /* Writes the parts, if they have changed. The save's cost counts from `began`. */
 passel_status checkpoint_save(checkpoint *book, double fit_passes, double began,
                               passel_error *error);
+
+/* The last save of a job that is done, and so has nothing to lose. Where it would cost too much of
+ * a short run, the file stays as it was, or if there is none gets the job's identity alone. */
+passel_status checkpoint_save_finished(checkpoint *book, passel_error *error);
 
 saved_part checkpoint_find(const checkpoint *book, part_kind kind, int64_t index);
 /* Copies a part out. False, and nothing changed, unless it is there and has this size. */

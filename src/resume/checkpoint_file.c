@@ -212,7 +212,7 @@ static passel_status read_parts(loading *job, passel_error *error) {
     book->plan = job->header.plan;
     book->row_order = job->header.row_order;
     book->passes = book->report.earlier_passes = job->header.passes;
-    book->report.resumed = true;
+    book->report.resumed = list->count > 0;
     return ranks_share_failure(
         book->ranks, job->opened ? sections_finish(&job->reader, error) : PASSEL_OK, error);
 }

@@ -4,7 +4,8 @@
 #include "solvers/kernels.h"
 
 #include <stdatomic.h>
-#include <string.h>
+/* A call into the library would cost more than a short row's hash. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 typedef struct {
@@ -13,27 +14,24 @@ typedef struct {
     _Atomic uint64_t sum;
 } hashing;
 
-static uint64_t hash_remainders(const sparse_rows *rows, int64_t i) {
+static uint64_t hash_remainders(const sparse_rows *rows, int64_t i, uint64_t hash) {
     const int64_t *start = rows->remainders.start;
     if (!start || start[i + 1] == start[i])
-        return 0;
+        return hash;
     const int64_t first = start[i], count = start[i + 1] - first;
-    return XXH3_64bits_withSeed(
-        rows->remainders.value + first, count * sizeof(double),
-        XXH3_64bits(rows->remainders.column + first, count * sizeof(uint32_t)));
+    hash = XXH3_64bits_withSeed(rows->remainders.column + first, count * sizeof(uint32_t), hash);
+    return XXH3_64bits_withSeed(rows->remainders.value + first, count * sizeof(double), hash);
 }
 
+/* Each array's hash seeds the next. Adding 0 makes a label of -0 the same as 0. */
 static uint64_t hash_row(const passel_data *data, int64_t i) {
     const sparse_row row = row_at(&data->rows, i);
-    struct {
-        int64_t number;
-        double label;
-        uint64_t columns, values, remainders;
-    } parts = {data->rows_before + i, data->label[i] + 0.0,
-               XXH3_64bits(row.column, row.length * sizeof *row.column),
-               row.value ? XXH3_64bits(row.value, row.length * sizeof *row.value) : 0,
-               hash_remainders(&data->rows, i)};
-    return XXH3_64bits(&parts, sizeof parts);
+    const double place[] = {(double)(data->rows_before + i), data->label[i] + 0.0};
+    uint64_t hash = XXH3_64bits_withSeed(row.column, row.length * sizeof *row.column,
+                                         XXH3_64bits(place, sizeof place));
+    if (row.value)
+        hash = XXH3_64bits_withSeed(row.value, row.length * sizeof *row.value, hash);
+    return hash_remainders(&data->rows, i, hash);
 }
 
 /* Each row's hash includes its number, so a plain sum keeps their order. */

@@ -329,3 +329,38 @@ def test_ranks_agree_on_close_values(matches_one_process, passel, model, tmp_pat
     joint = matches_one_process(3, data, "--l1-ratio", l1_ratio)
     objective = exact_objective(x, y, weights_of(passel, model, x.shape[1]), l1_ratio=l1_ratio)
     assert joint["objective"] == pytest.approx(objective, rel=1e-10)
+
+
+def train_saving(train, model, ranks, data, *options):
+    return train(ranks, data, "--checkpoint", model.with_name("saved"), *options)
+
+
+@pytest.mark.parametrize("options", [(), ("--method", "admm", "--tol", 1e-3)])
+def test_the_ranks_resume_exactly(train, text, model, options):
+    options = ("--deterministic", "--threads", 1, *(options or ("--rule", "dual")))
+    whole = train(2, text, *options)
+    expected = model.read_bytes()
+    train_saving(train, model, 2, text, *options, "--epochs", 3)
+    resumed = train_saving(train, model, 2, text, *options)
+    assert whole["epochs"] > 3
+    assert resumed["passes"] < whole["passes"]
+    assert model.read_bytes() == expected
+
+
+@on_every_mpi
+def test_a_signal_to_one_rank_saves_for_any_number_of_them(mpi, train, text, model):
+    saved = model.with_name("saved")
+    options = ("--rule", "dual", "--threads", 1, "--tol", 1e-7)
+    slowly = ("--checkpoint", saved, "--delay", 0.05, "--rounds", 1)
+    words = command(mpi, 2, "train", text, "-o", model, *options, *slowly)
+    pipes = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(words, env=ENVIRONMENT, **pipes) as job:
+        while job.poll() is None and not saved.exists():
+            time.sleep(0.01)
+        os.kill(max(running_ranks(mpi / "passel-mpi", model))[0], signal.SIGTERM)
+        assert job.wait(timeout=60) == 143
+        assert job.stderr.read().count("stopped by SIGTERM; the same command resumes") == 1
+    assert [path.name for path in model.parent.iterdir()] == [saved.name]
+    resumed = train_saving(train, model, 3, text, *options, "--rounds", 1)
+    assert resumed["converged"]
+    assert resumed["checkpoint"]["earlier_passes"] > 0
