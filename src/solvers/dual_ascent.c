@@ -137,5 +137,5 @@ void dual_ascent_resume(ascent_epoch *epoch) {
 void dual_ascent_keep(const ascent_epoch *epoch, ledger *notes) {
     int64_t rows = epoch->task->rows->count;
     LEDGER_ARRAY(notes, epoch->logit, rows);
-    LEDGER_ARRAY(notes, epoch->rest, epoch->task->loss == LOSS_LOGISTIC ? 0 : rows);
+    LEDGER_ARRAY(notes, epoch->rest, rows);
 }
