@@ -46,8 +46,9 @@ KERNEL_INLINE REAL NAMED(dot_as)(sparse_row row, const REAL *vector, bool ones, 
 KERNEL_INLINE void NAMED(add_as)(sparse_row row, REAL scale, REAL *vector, bool ones, bool dense) {
     int64_t k = 0;
     REAL *run = dense ? vector + row.column[0] : vector;
+    const int64_t run_length = dense ? row.length : 0;
 #pragma GCC unroll 4
-    for (; dense && k + LANES <= row.length; k += LANES) {
+    for (; k + LANES <= run_length; k += LANES) {
         NAMED(lanes)
         sum = NAMED(multiply_add)(NAMED(values)(&row, k, ones), (NAMED(lanes)){0} + scale,
                                   NAMED(load)(run + k));
