@@ -117,7 +117,7 @@ static passel_data *read_every_digit(bool copied) {
 }
 
 static bool is_binary_copy(blob text) {
-    return text.size >= 8 && !memcmp(text.bytes, "\x89PASROW", 7);
+    return text.size > 0 && !memcmp(text.bytes, "\x89PASROW", min_of((int64_t)text.size, 7));
 }
 
 bool accepts_text(blob input) {
