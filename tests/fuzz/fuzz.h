@@ -21,6 +21,7 @@ typedef struct {
     bool (*accepts)(blob input); /* the file INPUT holds it too */
     /* Optional: writes valid inputs into a folder, to join those in corpus/NAME. */
     void (*sow)(const char *folder);
+    size_t damaged_bytes; /* if not 0, replay.c damages only this many, from the start */
 } fuzz_target;
 
 #define INPUT "input"

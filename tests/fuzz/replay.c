@@ -11,10 +11,11 @@
 enum { DAMAGED_COPIES = 120, MOST_EDITS = 3 };
 
 /* `text` has room for MOST_EDITS more bytes. */
-static void damage(blob *text, random_stream *random) {
+static void damage(blob *text, size_t reach, random_stream *random) {
     static const char TYPED[] = "019-+.e:,#\"[{ \t\r\n\xff";
     for (int64_t edits = 1 + random_below(random, MOST_EDITS); edits > 0 && text->size; edits--) {
-        size_t place = random_below(random, (int64_t)text->size);
+        size_t place =
+            random_below(random, (int64_t)(reach && reach < text->size ? reach : text->size));
         char *at = text->bytes + place, typed = TYPED[random_below(random, sizeof TYPED)];
         int64_t kind = random_below(random, 8);
         if (kind == 0)
@@ -32,7 +33,7 @@ static bool accepts_file(const fuzz_target *target, const char *path, random_str
     seed.bytes = realloc(seed.bytes, seed.size + MOST_EDITS);
     REQUIRE(seed.bytes);
     if (random)
-        damage(&seed, random);
+        damage(&seed, target->damaged_bytes, random);
     bool accepted = fuzz_run(target, seed.bytes, seed.size);
     free(seed.bytes);
     return accepted;
