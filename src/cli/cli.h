@@ -62,7 +62,7 @@ bool cli_number(const char *text, const char *end, double *value);
 int cli_exit_status(const passel_error *error);
 /* Prints the message, and returns the exit status for it. */
 int cli_report(const passel_error *error);
-/* Makes cli_print_json refuse a report that lost any part for want of memory. */
+/* Makes a failed allocation in Jansson end the command. */
 void cli_watch_json(void);
 /* Prints one line on stdout, frees `object`, and returns an exit status. */
 int cli_print_json(json_t *object);

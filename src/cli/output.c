@@ -18,12 +18,14 @@ int cli_report(const passel_error *error) {
     return cli_exit_status(error);
 }
 
-static bool json_lacked_memory;
-
+/* Jansson goes on after some failed allocations, with a field or a character missing. No output is
+ * open while it works. */
 static void *allocate_for_json(size_t size) {
     void *block = malloc(size);
-    json_lacked_memory |= !block;
-    return block;
+    if (block)
+        return block;
+    fputs("passel: out of memory\n", stderr);
+    _Exit(EXIT_FAULT);
 }
 
 void cli_watch_json(void) {
@@ -34,14 +36,13 @@ void cli_watch_json(void) {
 int cli_print_json(json_t *object) {
     char *text = json_dumps(object, 0);
     json_decref(object);
-    bool whole = text && !json_lacked_memory;
-    if (whole)
-        puts(text);
-    else
-        fprintf(stderr, "passel: cannot make the JSON report: %s\n",
-                json_lacked_memory ? "out of memory" : "a value is not finite, or not UTF-8");
+    if (!text) {
+        fputs("passel: cannot make the JSON report: a value is not finite, or not UTF-8\n", stderr);
+        return EXIT_FAULT;
+    }
+    puts(text);
     free(text);
-    return whole ? 0 : EXIT_FAULT;
+    return 0;
 }
 
 json_t *cli_appended(json_t *array, json_t *item) {

@@ -18,6 +18,7 @@ CAUSES = {
     "io": "No space left|Input/output error|Too many open files",
 }
 MEBIBYTE = 1 << 20
+CPUS = len(os.sched_getaffinity(0))
 CAPPED = ("newton", "l1", "tall", "xz", "lms", "predict-tall")
 
 
@@ -100,9 +101,9 @@ class Campaign:
 KINDS = ("memory", "io", "kill", "disk", "cap")
 
 
-def run_trials(trials):
+def run_trials(trials, jobs=CPUS):
     """The number of faults that came about, and the complaints."""
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(lambda trial: trial(), list(trials)))
     return sum(came for came, _ in results), [complaint for _, complaint in results if complaint]
 
@@ -141,6 +142,7 @@ def main():
     parser.add_argument("--build", type=lambda name: Path(name).resolve(), default="build")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--repeats", type=int, default=4, help="most calls to fail at one site")
+    parser.add_argument("--jobs", type=int, default=CPUS, help="runs at once")
     arguments = parser.parse_args()
     counts, failures = Counter(), 0
 
@@ -153,7 +155,7 @@ def main():
     with tempfile.TemporaryDirectory() as root:
         make_inputs(Path(root, "in"), arguments.build / "passel")
         for heading, trials in list_trials(arguments, Path(root)):
-            record(heading, *run_trials(trials))
+            record(heading, *run_trials(trials, arguments.jobs))
         if "python" in arguments.names:
             record("python", *run_python(arguments.build, Path(root)))
     for heading, count in counts.items():
