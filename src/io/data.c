@@ -98,7 +98,7 @@ static void store_batch(void *context, int slot, const row_batch *batch) {
         if (values)
             values[place.entry + i] = (float)entries[i].value;
     }
-    if (batch->has_long_values)
+    if (values && batch->has_long_values)
         store_long_values(data, place.entry, batch);
     for (int64_t i = 0; high && i < count; i++)
         high[place.entry + i] = (uint32_t)(entries[i].index >> 32);

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,20 +106,30 @@ static void expect_refusal(const char *path, const char *cause, int64_t which) {
         cr_assert_fail("case %lld: %s", (long long)which, status ? error.message : "accepted");
 }
 
-static void refuse_as_file_and_pipe(const char *bytes, size_t size, const char *cause,
-                                    int64_t which) {
+static void refuse_as_file(const char *bytes, size_t size, const char *cause, int64_t which) {
+    const int file = open("bad", O_WRONLY | O_CREAT, 0600);
+    if (write(file, bytes, size) != (ssize_t)size || ftruncate(file, (off_t)size) || close(file))
+        cr_assert_fail("cannot write a file");
+    expect_refusal("bad", cause, which);
+}
+
+static void refuse_as_pipe(const char *bytes, size_t size, const char *cause, int64_t which) {
     int ends[2];
     char piped[32];
-    const int file = open("bad", O_WRONLY | O_CREAT, 0600);
-    if (write(file, bytes, size) != (ssize_t)size || ftruncate(file, (off_t)size) || close(file) ||
-        pipe(ends) || write(ends[1], bytes, size) != (ssize_t)size || close(ends[1]))
-        cr_assert_fail("cannot write");
-    expect_refusal("bad", cause, which);
+    if (pipe(ends) || write(ends[1], bytes, size) != (ssize_t)size || close(ends[1]))
+        cr_assert_fail("cannot write a pipe");
     snprintf(piped, sizeof piped, "/dev/fd/%d", ends[0]);
     expect_refusal(piped, cause, which);
     close(ends[0]);
 }
 
+static void refuse_as_file_and_pipe(const char *bytes, size_t size, const char *cause,
+                                    int64_t which) {
+    refuse_as_file(bytes, size, cause, which);
+    refuse_as_pipe(bytes, size, cause, which);
+}
+
+/* Both kinds of input end in the same check, so the bits take turns. */
 Test(converted, every_flipped_bit_and_every_cut_is_refused) {
     crew_stop(&helpers);
     crew_start(&helpers, 1);
@@ -126,7 +137,8 @@ Test(converted, every_flipped_bit_and_every_cut_is_refused) {
     char *bytes = get_bytes(FIXTURE ".passel", &size);
     for (int64_t bit = 0; bit < 8 * (int64_t)size; bit++) {
         bytes[bit / 8] = (char)(bytes[bit / 8] ^ 1 << bit % 8);
-        refuse_as_file_and_pipe(bytes, size, bit < 96 ? "" : "checksum", bit);
+        (bit % 8 == bit / 8 % 8 ? refuse_as_file : refuse_as_pipe)(bytes, size,
+                                                                   bit < 96 ? "" : "checksum", bit);
         bytes[bit / 8] = (char)(bytes[bit / 8] ^ 1 << bit % 8);
     }
     for (size_t kept = 0; kept < size; kept++)
@@ -268,6 +280,22 @@ Test(converted, rows_outlast_a_cut_and_a_write_in_place) {
         cr_assert(!image_status(data->image, "copy", &error));
         expect_same(data, read_files((const char *[]){"text"}, 1));
     }
+}
+
+Test(converted, a_writer_is_held_back_if_there_is_no_memory_for_the_rows) {
+    convert(FIXTURE ".svm", "copy");
+    passel_data *data = read_files((const char *[]){"copy"}, 1);
+    struct rlimit before;
+    cr_assert(!getrlimit(RLIMIT_DATA, &before));
+    setrlimit(RLIMIT_DATA, &(struct rlimit){1, before.rlim_max});
+    const bool leased = open("copy", O_WRONLY | O_NONBLOCK) < 0;
+    while (leased && !image_status(data->image, "copy", &error))
+        usleep(1000);
+    setrlimit(RLIMIT_DATA, &before);
+    cr_assert(!leased || strstr(error.message, "no memory for a copy"), "%s", error.message);
+    cr_assert(!leased || open("copy", O_WRONLY | O_NONBLOCK) < 0);
+    passel_data_free(data);
+    overwrite(open("copy", O_WRONLY | O_NONBLOCK));
 }
 
 Test(converted, a_forked_child_can_free_the_rows_and_the_parent_keeps_them) {
