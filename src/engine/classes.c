@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "base/search.h"
 #include "numa/machine.h"
 #include "ranks/union.h"
 
@@ -31,9 +32,7 @@ static void insert_labels(label_set *set, const double *label, const double *wei
     for (int64_t i = part.begin; i < part.end && !is_refused(set); i++) {
         if (weights && weights[i] == 0)
             continue;
-        int64_t at = 0;
-        for (int64_t left = set->count; left > 0; left /= 2)
-            at += set->label[at + left / 2] < label[i] ? left - left / 2 : 0;
+        int64_t at = labels_below(set->label, set->count, label[i]);
         if (at < set->count && set->label[at] == label[i])
             continue;
         memmove(set->label + at + 1, set->label + at, (set->count++ - at) * sizeof *label);

@@ -1,17 +1,12 @@
 #include "engine/initial.h"
 
+#include "base/search.h"
+
 typedef struct {
     const feature_table *from, *to;
     const double *source;
     double sign, *weights;
 } transfer;
-
-static int64_t first_at_least(const feature_table *features, int64_t index) {
-    int64_t at = 0;
-    for (int64_t left = features->count; left > 0; left /= 2)
-        at += features->index[at + left / 2] < index ? left - left / 2 : 0;
-    return at;
-}
 
 static tally match_features(void *context, span part) {
     const transfer *job = context;
@@ -21,7 +16,9 @@ static tally match_features(void *context, span part) {
             job->weights[j] = job->sign * job->source[j];
         return (tally){0};
     }
-    int64_t at = span_size(part) > 0 ? first_at_least(from, job->to->index[part.begin]) : 0;
+    int64_t at = span_size(part) > 0
+                     ? indices_below(from->index, from->count, job->to->index[part.begin])
+                     : 0;
     for (int64_t j = part.begin; j < part.end; j++) {
         while (at < from->count && from->index[at] < job->to->index[j])
             at++;

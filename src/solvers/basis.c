@@ -1,5 +1,6 @@
 #include "solvers/basis.h"
 
+#include "base/search.h"
 #include "solvers/remainder_loops.h"
 
 #include <math.h>
@@ -79,20 +80,13 @@ bool basis_improve(column_basis *basis, block_matrix gram) {
     return true;
 }
 
-static int64_t first_from(const uint32_t *column, int64_t length, uint32_t wanted) {
-    int64_t at = 0;
-    for (int64_t left = length; left > 0; left /= 2)
-        at += column[at + left / 2] < wanted ? left - left / 2 : 0;
-    return at;
-}
-
 static double exact_value(const sparse_rows *rows, int64_t i, uint32_t feature) {
     const int64_t first = rows->start[i], end = rows->start[i + 1];
-    const int64_t k = first + first_from(rows->column + first, end - first, feature);
+    const int64_t k = first + columns_below(rows->column + first, end - first, feature);
     if (k == end || rows->column[k] != feature)
         return feature == rows->column_count;
     const remainder_row rest = remainders_at(rows, i);
-    const int64_t at = first_from(rest.column, rest.length, feature);
+    const int64_t at = columns_below(rest.column, rest.length, feature);
     return rows->value[k] + (at < rest.length && rest.column[at] == feature ? rest.value[at] : 0);
 }
 

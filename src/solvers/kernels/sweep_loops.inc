@@ -1,4 +1,5 @@
 /* One worker's part of a float64 sweep. */
+#include "base/search.h"
 #include "solvers/remainder_loops.h"
 #include "solvers/sweep_phase.h"
 
@@ -9,7 +10,8 @@ static int64_t likely_entry(const sparse_row *row, int64_t cut) {
 
 /* Searches outwards from the likely place, which touches few cache lines. */
 static int64_t entries_below(const sweeper *sweep, const sparse_row *row, int64_t cut) {
-    int64_t low = likely_entry(row, cut), high = low, column = sweep->column_cuts[cut];
+    int64_t low = likely_entry(row, cut), high = low;
+    uint32_t column = sweep->column_cuts[cut];
     for (int64_t reach = 8; low > 0 && row->column[low - 1] >= column; reach *= 2) {
         high = low;
         low = max_of(0, low - reach);
@@ -18,9 +20,7 @@ static int64_t entries_below(const sweeper *sweep, const sparse_row *row, int64_
         low = high;
         high = min_of(row->length, high + reach);
     }
-    for (int64_t left = high - low; left > 0; left /= 2)
-        low += row->column[low + left / 2] < column ? left - left / 2 : 0;
-    return low;
+    return low + columns_below(row->column + low, high - low, column);
 }
 
 KERNEL_INLINE sparse_row row_within(const sweeper *sweep, int64_t i, span cuts) {
