@@ -88,7 +88,6 @@ static void store_states(const ascent_epoch *epoch, const row_queue *restrict qu
 
 static void ascend_listed(const ascent_epoch *epoch, float *view, const int64_t *listed, int count,
                           tally *found) {
-
     row_queue queue;
     queue.count = count;
     stir_rows(epoch, listed, count, queue.index);

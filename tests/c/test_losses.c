@@ -28,6 +28,24 @@ Test(losses, the_dual_and_sgd_rules_get_there_alone) {
         }
 }
 
+/* Such rows have their gaps filled, unless a Cyclades batch shares the view. */
+Test(losses, the_dual_rule_reaches_the_optimum_on_half_dense_rows) {
+    const char *schedules[] = {"serial", "cyclades"};
+    for (int seed = 0; seed < 4 * LOSS_COUNT; seed++) {
+        loss_kind loss = seed / 4;
+        toy_recipe recipe = toy_recipe_for(loss, 22 + seed % 4);
+        recipe.features = 24 + seed % 7;
+        double row_weights[TOY_MOST_WEIGHTS];
+        toy_draw_weights(seed, row_weights);
+        passel_options options = toy_options(loss, 0, 0.1, seed % 3 > 0);
+        options.rule = "dual";
+        options.schedule = schedules[seed % 4 == 3];
+        options.row_weights = seed % 2 ? row_weights : NULL;
+        options.tolerance = 1e-5;
+        toy_check_converges(recipe, 1 + seed % 4, options);
+    }
+}
+
 Test(losses, train_beside_a_column_of_timestamps) {
     for (loss_kind loss = LOSS_HINGE; loss < LOSS_COUNT; loss++)
         for (int seed = 1; seed < 4; seed++) {

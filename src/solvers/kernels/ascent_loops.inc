@@ -10,8 +10,7 @@ typedef struct {
     queue_column norm; /* the squared norm that a step reckons with */
     queue_column stiffness, response, margin, change;
     queue_column gap, loss, curvature, drift;
-    queue_column
-        far_logit; /* of a logistic row that was not near its optimum, which also leaves its gap */
+    queue_column far_logit; /* of a logistic row far from its optimum, which also sets `gap` */
 } queue_steps;
 
 KERNEL_INLINE sparse_row queued_row(const sparse_rows *rows, const row_queue *queue, int k) {

@@ -21,7 +21,6 @@ static _Alignas(32) const int32_t LANE_SOURCES[256][8] = {SOURCES_64(0), SOURCES
 /* Fills a word's 64 columns, and returns where the next word's values start. */
 KERNEL_INLINE const float *fill_word(const uint64_t *word, const float *value, float *filled) {
     const uint8_t *bytes = (const uint8_t *)word;
-
 #pragma GCC unroll 8
     for (int group = 0; group < 8; group++) {
         unsigned byte = bytes[group];
@@ -43,7 +42,7 @@ KERNEL_INLINE const float *fill_word(const uint64_t *word, const float *value, f
 }
 #endif
 
-/* The last rows cannot be, since whole vectors are read. */
+/* Filling reads up to eight values beyond the row, which the last rows do not have. */
 KERNEL_INLINE bool can_fill(const row_masks *masks, sparse_row row) {
     return FILLS_GAPS && masks->bits && masks->values_end - row.value >= row.length + 8;
 }
