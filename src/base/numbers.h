@@ -21,6 +21,11 @@ static inline int compare_doubles(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+static inline int compare_columns(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
 /* Labels are float64, in the range of float32: squared errors and their bounds then stay finite. */
 static inline bool is_label(double number) {
     return isfinite((float)number);

@@ -78,11 +78,6 @@ static int64_t row_of(const converted_rows *file, const int64_t *start, int64_t 
     return rows_first_from(start, file->own, 0, entry + 1) - 1;
 }
 
-static int compare_columns(const void *a, const void *b) {
-    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Where a row has a column, or -1. */
 static int64_t find_entry(const int64_t *start, const uint32_t *columns, int64_t row,
                           uint32_t column) {

@@ -14,11 +14,6 @@ int sweep_group_of(int worker, int workers, int groups, span *members) {
     return group;
 }
 
-static int compare_columns(const void *a, const void *b) {
-    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 static void cut_columns(sweeper *sweep) {
     const sparse_rows *rows = sweep->task->rows;
     for (int cut = 1; cut < SWEEP_CUTS && rows_nonzeros(rows) > 0; cut++)
