@@ -80,6 +80,14 @@ bool basis_improve(column_basis *basis, block_matrix gram) {
     return true;
 }
 
+void basis_diagonalise(column_basis *basis, block_matrix gram, double *diagonal) {
+    basis_matrix upper;
+    eliminate(basis, gram, 0, diagonal, upper);
+    memcpy(basis->upper, upper, sizeof upper);
+    for (int k = 0; k < basis->count; k++)
+        basis->place[k] = k;
+}
+
 static double exact_value(const sparse_rows *rows, int64_t i, uint32_t feature) {
     const int64_t first = rows->start[i], end = rows->start[i + 1];
     const int64_t k = first + columns_below(rows->column + first, end - first, feature);
@@ -99,7 +107,7 @@ void basis_write_row(const column_basis *basis, const sparse_rows *rows, int64_t
         by_place[basis->place[k]] *= scale;
 }
 
-/* The features are needed only while the matrix is made. */
+/* The features are not needed to work with a finished matrix. */
 void basis_keep(column_basis *basis, int64_t order, int64_t ones_order, ledger *notes) {
     LEDGER_ITEM(notes, basis->count);
     LEDGER_ITEM(notes, basis->first);

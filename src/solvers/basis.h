@@ -32,6 +32,9 @@ void basis_choose(column_basis *basis, block_matrix gram, const int32_t *slot, i
                   bool intercept);
 /* Given the Gram matrix in this basis, finds a better one. False if none is needed. */
 bool basis_improve(column_basis *basis, block_matrix gram);
+/* Given the Gram matrix in this basis, goes on to the one in which it is `diagonal`. The places are
+ * then 0, 1 and so on. */
+void basis_diagonalise(column_basis *basis, block_matrix gram, double *diagonal);
 /* Writes row i's z, times `scale`, to their places. */
 void basis_write_row(const column_basis *basis, const sparse_rows *rows, int64_t i, double scale,
                      double *by_place);

@@ -64,6 +64,13 @@ void curvature_keep(curvature_model *model, ledger *notes) {
         return;
     LEDGER_ARRAY(notes, model->factor, (int64_t)model->order * model->order);
     basis_keep(&model->basis, model->order, model->order, notes);
+    basis_keep(&model->heavy.basis, MOST_BASIS_COLUMNS, 1, notes);
+    if (notes->status ||
+        !ledger_indices(notes, model->heavy.basis.feature, model->heavy.basis.count, size))
+        return;
+    LEDGER_ITEM(notes, model->heavy.curvature);
+    LEDGER_ITEM(notes, model->heavy.light_trace);
+    LEDGER_ITEM(notes, model->heavy.light_share);
     if (notes->reading)
         memset(model->slot, -1, size * sizeof *model->slot);
     for (int place = 0; place < model->order; place++)
@@ -149,6 +156,38 @@ static void factor_block(const curvature_model *model) {
     }
 }
 
+static tally sum_diagonal(void *context, span part) {
+    const double *diagonal = context;
+    double sum = 0;
+    for (int64_t j = part.begin; j < part.end; j++)
+        sum += diagonal[j] > 0 ? diagonal[j] - 1 : 0;
+    return (tally){{sum}};
+}
+
+/* From the sampled Gram matrix. They count only if the other features are far lighter. */
+static void find_heavy_columns(curvature_model *model) {
+    const problem *task = model->task;
+    const block_matrix gram = {model->factor, model->order};
+    heavy_columns *heavy = &model->heavy;
+    column_basis *basis = &heavy->basis;
+    *heavy = (heavy_columns){model->basis};
+    if (!task->rows->remainders.start || model->order == 0)
+        return;
+    if (basis->count == 0)
+        basis_choose(basis, gram, model->slot, task->rows->column_count, task->intercept);
+    basis_diagonalise(basis, gram, heavy->curvature);
+    for (int k = 0; k < basis->count; k++)
+        heavy->curvature[k] = task->c * heavy->curvature[k] + (k >= basis->first) + 1e-200;
+    double diagonal[MOST_BASIS_COLUMNS] = {0};
+    heavy_columns_swap(heavy, model->diagonal, diagonal);
+    heavy->light_trace = for_features(task, sum_diagonal, model->diagonal).sum[0];
+    double heaviest = diagonal[basis->first];
+    heavy_columns_swap(heavy, model->diagonal, diagonal);
+    heavy->light_share = heavy->light_trace / heaviest;
+    if (!(heavy->light_share < 1e-6))
+        *heavy = (heavy_columns){0};
+}
+
 passel_status curvature_build(curvature_model *model, const double *row_curvature, double sweeps,
                               passel_error *error) {
     problem *task = model->task;
@@ -174,6 +213,7 @@ passel_status curvature_build(curvature_model *model, const double *row_curvatur
     if (model->order > 0 && gram_estimate(&request, model->factor, error))
         return error->status;
     basis_add_ridge(&model->basis, (block_matrix){model->factor, model->order}, 1 / task->c);
+    find_heavy_columns(model);
     /* The diagonal of the plain basis says nothing of what the sample missed in another. */
     for (int k = model->basis.first; k < model->basis.count; k++)
         model->diagonal[model->basis.feature[k]] = 1;

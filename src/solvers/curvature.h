@@ -3,7 +3,7 @@
 #ifndef PASSEL_SOLVERS_CURVATURE_H
 #define PASSEL_SOLVERS_CURVATURE_H
 
-#include "solvers/basis.h"
+#include "solvers/heavy_columns.h"
 #include "solvers/sweep.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     uint32_t *member;   /* the feature in each place, ascending, so the intercept is last */
     double *factor;     /* order by order, by columns, in the lower triangle */
     column_basis basis; /* of the factor */
+    heavy_columns heavy;
     double *solution;
     uint64_t builds;
     arena block_memory;

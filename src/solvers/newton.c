@@ -6,6 +6,8 @@
 #include "solvers/smoothing.h"
 #include "solvers/tangent.h"
 
+#include <string.h>
+
 enum { MAX_SWEEPS_A_STEP = 2000, SHORT_SOLVE = 4, MOST_REFINEMENTS = 8, STIFFEST = 1000000 };
 
 passel_status newton_start(newton *state, sweeper *sweep, bool warm, passel_error *error) {
@@ -150,10 +152,48 @@ static bool solved_enough(const newton *state, solution found, double remaining_
     return remaining_share < fmin(0.1, nearness);
 }
 
-static solution solve_equations(newton *state, double *row_scratch) {
+static tally sum_squares(void *context, span part) {
+    const double *vector = context;
+    double squares = 0;
+    for (int64_t j = part.begin; j < part.end; j++)
+        squares += vector[j] * vector[j];
+    return (tally){{squares}};
+}
+
+/* What will be left of the residual's gap once a move along the heavy columns has cleared theirs.
+ */
+static double light_gap(const newton *state) {
+    const heavy_columns *heavy = &state->model.heavy;
+    double held[MOST_BASIS_COLUMNS] = {0};
+    heavy_columns_swap(heavy, state->residual, held);
+    double squares = for_features(state->task, sum_squares, state->residual).sum[0];
+    heavy_columns_swap(heavy, state->residual, held);
+    double root = sqrt(squares) +
+                  sqrt(heavy->light_trace * heavy_columns_solve(heavy, state->residual, NULL));
+    return root * root / 2;
+}
+
+static bool has_heavy_columns(const newton *state) {
+    return state->compensated && state->model.heavy.basis.count > 0;
+}
+
+static tally clear_part(void *context, span part) {
+    memset((double *)context + part.begin, 0, span_size(part) * sizeof(double));
+    return (tally){0};
+}
+
+/* Leaves the preconditioned residual in the sweeper. */
+static double precondition(const newton *state, bool heavy_only) {
+    double *solved = state->sweep->total;
+    if (!heavy_only)
+        return curvature_solve(&state->model, state->residual, solved);
+    for_weights(state->task, clear_part, solved);
+    return heavy_columns_solve(&state->model.heavy, state->residual, solved);
+}
+
+static solution solve_equations(newton *state, double *row_scratch, bool heavy_only) {
     problem *task = state->task;
-    double *scratch = state->sweep->total;
-    double first = curvature_solve(&state->model, state->residual, scratch), size = first, turn = 0;
+    double first = precondition(state, heavy_only), size = first, turn = 0;
     solution found = {0};
     for (state->last_sweeps = 0; size > 0 && state->last_sweeps < MAX_SWEEPS_A_STEP;) {
         for_weights(task, turn_direction, &(conjugate_move){state, turn});
@@ -167,9 +207,13 @@ static solution solve_equations(newton *state, double *row_scratch) {
             break;
         double squares = for_weights(task, advance_step, &(conjugate_move){state, length}).sum[0];
         found.decrement += length * size;
-        found.residual_gap = residual_gap(state, squares);
-        double next = curvature_solve(&state->model, state->residual, scratch);
-        if (solved_enough(state, found, next / first) || problem_must_end_step(task))
+        found.residual_gap =
+            has_heavy_columns(state) ? light_gap(state) : residual_gap(state, squares);
+        double next = precondition(state, heavy_only);
+        bool done = heavy_only ? next < 1e-20 * first ||
+                                     state->last_sweeps == state->model.heavy.basis.count
+                               : solved_enough(state, found, next / first);
+        if (done || problem_must_end_step(task))
             break;
         turn = next / size;
         size = next;
@@ -227,13 +271,13 @@ static double measure_duals(newton *state) {
 
 /* Huge values magnify the rounding of a step until its duals prove nothing. Ever smaller steps
  * that only the duals take mend that. Returns the features' part of the gap. */
-static double refine_duals(newton *state, double allowed) {
+static double refine_duals(newton *state, double allowed, bool heavy_only) {
     const int step_sweeps = state->last_sweeps;
     double gap = measure_duals(state);
     double before = INFINITY;
     for (int round = 0; round < MOST_REFINEMENTS && gap > allowed && gap < before / 4; round++) {
         before = gap;
-        solve_equations(state, state->spare_product);
+        solve_equations(state, state->spare_product, heavy_only);
         sweep_run(state->sweep,
                   (sweep_job){.vector = state->step, .product = state->spare_product});
         for_rows(state->task, shift_duals, state);
@@ -248,23 +292,34 @@ static double refine_duals(newton *state, double allowed) {
 static void estimate_gap(newton *state, solution found, double row_gaps, double unclipped_gaps) {
     problem *task = state->task;
     bool proof_failed = state->gap_estimate > 0 && state->gap_estimate <= task->tolerance;
+    bool heavy = has_heavy_columns(state);
     /* A long solve has a poor preconditioner, and its decrement may be far too low. */
     double near = (state->last_sweeps <= SHORT_SOLVE ? 1 : 1e-6) * task->tolerance;
+    if (heavy)
+        row_gaps =
+            unclipped_gaps + 2 * state->model.heavy.light_share * (row_gaps - unclipped_gaps);
     bool lags = state->compensated && found.decrement < near * state->objective &&
                 row_gaps + found.residual_gap > unclipped_gaps + 3 * found.decrement;
+    double guess = lags ? 3 * found.decrement : found.residual_gap;
     state->gap_estimate =
-        lags ? smoothing_review(task, unclipped_gaps, 3 * found.decrement, &state->objective)
-             : smoothing_review(task, row_gaps, found.residual_gap, &state->objective);
-    double room = task->tolerance - state->gap_estimate;
-    if (room > 0 && (lags || (state->compensated && proof_failed)))
-        state->gap_estimate += refine_duals(state, room * state->objective / 2) / state->objective;
+        smoothing_review(task, lags ? unclipped_gaps : row_gaps, guess, &state->objective);
+    if (state->gap_estimate > task->tolerance ||
+        !(heavy || lags || (state->compensated && proof_failed)))
+        return;
+    double room = (task->tolerance - state->gap_estimate) * state->objective + guess;
+    double gap = heavy ? refine_duals(state, 0.95 * room, true) : INFINITY;
+    if (gap > room && (!heavy || found.decrement < near * state->objective)) {
+        gap = refine_duals(state, room / 2, false);
+        gap = heavy && gap > room ? refine_duals(state, 0.95 * room, true) : gap;
+    }
+    state->gap_estimate += (gap - guess) / state->objective;
 }
 
 passel_status newton_step(newton *state, passel_error *error) {
     problem *task = state->task;
     if (set_up_equations(state, error))
         return error->status;
-    solution found = solve_equations(state, task->dual_shift);
+    solution found = solve_equations(state, task->dual_shift, false);
     sweep_run(state->sweep, (sweep_job){.vector = state->step, .product = task->dual_shift});
     state->length = line_search(task, state->step, task->dual_shift, state->objective);
     tangent_outcome rows = tangent_follow(task, state->row_curvature, state->length);
