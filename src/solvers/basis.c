@@ -9,8 +9,9 @@
 /* Shares of a column's own diagonal entry that remain once the earlier columns are taken out. */
 #define HEALTHY_PIVOT 1e-7
 #define LEAST_PIVOT 1e-14
-/* A column takes part down to this share of the heaviest one's entry. */
-#define LEAST_HEAVINESS 1e-8
+/* A column takes part if its diagonal entry is within this of the heaviest one's, or this far above
+ * the lightest one's. */
+#define HEAVINESS_RANGE 1e8
 
 static double *entry_at(block_matrix matrix, int64_t a, int64_t b) {
     return matrix.entries + (a < b ? a * matrix.order + b : b * matrix.order + a);
@@ -18,6 +19,16 @@ static double *entry_at(block_matrix matrix, int64_t a, int64_t b) {
 
 static double heaviness(const column_basis *basis, block_matrix gram, int k) {
     return *entry_at(gram, basis->place[k], basis->place[k]);
+}
+
+static void drop_light_columns(column_basis *basis, block_matrix gram) {
+    if (basis->count == basis->first)
+        return;
+    const double heaviest = heaviness(basis, gram, basis->first);
+    const double lightest = heaviness(basis, gram, basis->count - 1);
+    const double least = fmin(heaviest / HEAVINESS_RANGE, lightest * HEAVINESS_RANGE);
+    while (basis->count > basis->first && heaviness(basis, gram, basis->count - 1) <= least)
+        basis->count--;
 }
 
 void basis_choose(column_basis *basis, block_matrix gram, const int32_t *slot, int64_t features,
@@ -39,10 +50,7 @@ void basis_choose(column_basis *basis, block_matrix gram, const int32_t *slot, i
         basis->feature[k] = (uint32_t)j;
         basis->place[k] = slot[j];
     }
-    while (basis->count > basis->first &&
-           heaviness(basis, gram, basis->count - 1) <=
-               LEAST_HEAVINESS * heaviness(basis, gram, basis->first))
-        basis->count--;
+    drop_light_columns(basis, gram);
     for (int k = 0; k < basis->count; k++)
         basis->upper[k][k] = 1;
 }
