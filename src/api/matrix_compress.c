@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 
+#include <string.h>
+
 /* A tile spans whole cache lines in either order, and fits the first-level cache. */
 enum { TILE_ROWS = 16, TILE_COLUMNS = 256 };
 
@@ -19,31 +21,41 @@ typedef struct {
     float value[TILE_ROWS][TILE_COLUMNS];
 } tile;
 
-static inline float value_of(passel_array values, int64_t k) {
-    return values.type == PASSEL_FLOAT32 ? (float)array_value(values, k)
-                                         : narrowed(array_value(values, k));
+static inline float value_of(passel_array values, int64_t k, bool careful) {
+    return careful ? narrowed(array_value(values, k)) : (float)array_value(values, k);
 }
 
-static void load_tile(const passel_matrix *matrix, tile *part) {
+__attribute__((always_inline)) static inline void load_tile(const passel_matrix *matrix, tile *part,
+                                                            bool careful) {
     const passel_array values = matrix->values;
     const int64_t height = span_size(part->rows), width = span_size(part->columns);
     const int64_t top = part->rows.begin, left = part->columns.begin;
     if (matrix->format == PASSEL_ROW_MAJOR) {
         for (int64_t i = 0; i < height; i++)
             for (int64_t j = 0, first = (top + i) * matrix->columns + left; j < width; j++)
-                part->value[i][j] = value_of(values, first + j);
+                part->value[i][j] = value_of(values, first + j, careful);
         return;
     }
     for (int64_t j = 0; j < width; j++)
         for (int64_t i = 0, first = (left + j) * matrix->rows + top; i < height; i++)
-            part->value[i][j] = value_of(values, first + i);
+            part->value[i][j] = value_of(values, first + i, careful);
 }
 
-static int32_t count_nonzeros(const float *value, int64_t count) {
-    int32_t nonzeros = 0;
-    for (int64_t j = 0; j < count; j++)
-        nonzeros += value[j] != 0;
-    return nonzeros;
+static void count_band(const compression *job, span rows) {
+    const passel_matrix matrix = job->matrix;
+    double count[TILE_ROWS] = {0};
+    if (matrix.format == PASSEL_ROW_MAJOR) {
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int64_t k = rows.begin * matrix.columns; k < rows.end * matrix.columns; k++)
+            sum += array_value(matrix.values, k) != 0 ? 1.0 : 0.0;
+        count[0] = sum;
+    }
+    for (int64_t j = 0; matrix.format != PASSEL_ROW_MAJOR && j < matrix.columns; j++)
+        for (int64_t i = 0, first = j * matrix.rows + rows.begin; i < span_size(rows); i++)
+            count[i] += array_value(matrix.values, first + i) != 0 ? 1.0 : 0.0;
+    for (int64_t i = 0; i < span_size(rows); i++)
+        job->start[rows.begin + i + 1] = (int64_t)count[i];
 }
 
 /* Without a branch: a zero is written too, and then overwritten. Returns the next position. */
@@ -57,23 +69,28 @@ static int64_t copy_nonzeros(const compression *job, const float *value, span co
     return at;
 }
 
-static void compress_band(const compression *job, span rows) {
+/* False if a row came out short, because a value rounded to 0. None does if `careful`. */
+__attribute__((always_inline)) static inline bool copy_band(const compression *job, span rows,
+                                                            bool careful) {
     tile part;
-    int64_t done[TILE_ROWS] = {0};
+    const int64_t *start = job->start + rows.begin;
+    int64_t next[TILE_ROWS];
+    memcpy(next, start, span_size(rows) * sizeof *next);
     for (int64_t left = 0; left < job->matrix.columns; left += TILE_COLUMNS) {
         part.rows = rows;
         part.columns = (span){left, min_of(left + TILE_COLUMNS, job->matrix.columns)};
-        load_tile(&job->matrix, &part);
-        for (int64_t i = 0; i < span_size(rows); i++) {
-            int64_t *start = job->start + rows.begin + i;
-            if (job->column)
-                done[i] =
-                    copy_nonzeros(job, part.value[i], part.columns, start[0] + done[i], start[1]) -
-                    start[0];
-            else
-                start[1] += count_nonzeros(part.value[i], span_size(part.columns));
-        }
+        load_tile(&job->matrix, &part, careful);
+        for (int64_t i = 0; i < span_size(rows); i++)
+            next[i] = copy_nonzeros(job, part.value[i], part.columns, next[i], start[i + 1]);
     }
+    return !memcmp(next, start + 1, span_size(rows) * sizeof *next);
+}
+
+static void compress_band(const compression *job, span rows) {
+    if (!job->column)
+        count_band(job, rows);
+    else if (!copy_band(job, rows, false))
+        copy_band(job, rows, true);
 }
 
 static void compress_part(void *context, int worker) {
