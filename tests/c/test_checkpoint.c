@@ -138,6 +138,52 @@ Test(checkpoint, the_limits_and_the_tolerance_may_change) {
     }
 }
 
+/* These two make the next look fall within an epoch, and outlast that epoch's grace. */
+static void count_down_slowly(const passel_progress *progress, void *context) {
+    count_down(progress, context);
+    if (*(int *)context == 0)
+        usleep(20000);
+}
+
+static bool has_run_out_long_ago(void *context) {
+    if (has_run_out(context))
+        usleep(260000);
+    return has_run_out(context);
+}
+
+static void check_cut(int classes, passel_options options) {
+    toy made = toy_of(classes);
+    passel_report report;
+    passel_model *expected = toy_fit(&made, 1, &options, &report);
+    int left = 2;
+    options.checkpoint = FILE_NAME;
+    passel_options stopped = options;
+    stopped.on_progress = count_down_slowly;
+    stopped.should_stop = has_run_out_long_ago;
+    stopped.progress_context = &left;
+    unlink(FILE_NAME);
+    toy_check_fit(&made, 1, &stopped, &report);
+    cr_assert_eq(report.outcome, PASSEL_LIMIT_REACHED);
+    passel_model *model = toy_fit(&made, 1, &options, &report);
+    cr_assert_eq(report.outcome, PASSEL_CONVERGED);
+    cr_assert(options.deterministic ? same_weights(model, expected) : report.checkpoint.resumed);
+    passel_model_free(expected);
+    passel_model_free(model);
+    toy_free(&made);
+}
+
+Test(checkpoint, an_epoch_that_is_cut_leaves_a_true_gap_and_a_way_on) {
+    check_cut(0, completed((passel_options){.rule = "dual"}));
+    const passel_options loose[] = {{.rule = "dual", .c = 1, .tolerance = 1e-4},
+                                    {.method = "cyclades", .c = 0.1, .tolerance = 1e-3},
+                                    {.method = "admm"}};
+    for (size_t k = 0; k < COUNT_OF(loose); k++) {
+        passel_options options = completed(loose[k]);
+        options.deterministic = false;
+        check_cut(k == 0 ? 9 : 0, options);
+    }
+}
+
 static passel_validation *search(const toy *made, const passel_options *options,
                                  passel_model **model) {
     passel_error error;
