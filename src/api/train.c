@@ -107,11 +107,13 @@ static passel_status make_model(const drive *job, const passel_data *data, passe
 static passel_status weigh_rows(const drive *job, const passel_data *data, double **weights,
                                 passel_model **model, passel_error *error) {
     problem *task = job->task;
-    if (row_weights_make(task->workers, data, job->options, &task->memory, weights, error))
-        return error->status;
+    passel_status status =
+        row_weights_make(task->workers, data, job->options, &task->memory, weights, error);
     task->row_weight = *weights;
-    if (make_model(job, data, model, error))
-        return error->status;
+    if (status == PASSEL_OK)
+        status = make_model(job, data, model, error);
+    if (status != PASSEL_OK)
+        return status;
     return job->options->balanced
                ? row_weights_balance(task->workers, data, job->options, (*model)->labels,
                                      (*model)->class_count, *weights, error)
@@ -138,8 +140,9 @@ static bool arrange_rows(const drive *job, passel_data *data, double *weights,
 static passel_status prepare_rows(drive *job, passel_data *data, passel_model **model,
                                   uint64_t *row_order, passel_error *error) {
     double *weights = NULL;
-    if (weigh_rows(job, data, &weights, model, error))
-        return error->status;
+    passel_status status = weigh_rows(job, data, &weights, model, error);
+    if (status != PASSEL_OK)
+        return status;
     bool arranged = arrange_rows(job, data, weights, *model);
     if (job->task->memory.failed)
         return FAIL_NO_MEMORY(error);

@@ -52,11 +52,11 @@ static bool list_part(const checkpoint *book, part_kind kind, int64_t index, dir
         return true;
     rank_set *holders = is_by_rank(kind) ? book->ranks : NULL;
     const int64_t *sizes = ranks_gather(holders, &found.size, sizeof found.size);
-    if (!BUFFER_RESERVE(&list->lines, line, list->count + ranks_count(holders)))
-        return false;
-    for (int rank = 0; rank < ranks_count(holders); rank++)
-        ((line *)list->lines.data)[list->count++] = (line){kind, rank, index, sizes[rank]};
-    return true;
+    bool fits = BUFFER_RESERVE(&list->lines, line, list->count + ranks_count(holders));
+    line *lines = fits ? list->lines.data : NULL;
+    for (int rank = 0; lines && rank < ranks_count(holders); rank++)
+        lines[list->count++] = (line){kind, rank, index, sizes[rank]};
+    return fits;
 }
 
 /* Rank 0 holds one part of another's at a time. */
