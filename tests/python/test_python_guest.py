@@ -94,7 +94,7 @@ def test_ctrl_c_stops_the_reading_of_a_pipe_that_has_no_end():
             while not let_off.wait(0.01):
                 pipe.write((b"1 1:1 #" + b"." * 999 + b"\n") * 999)
 
-    with ctrl_c_within("_read") as let_off, os.fdopen(reading, "rb"):
+    with ctrl_c_within("load_svmlight_file") as let_off, os.fdopen(reading, "rb"):
         threading.Thread(target=write, args=[let_off]).start()
         load_svmlight_file(f"/dev/fd/{reading}", n_jobs=1)
 
