@@ -131,8 +131,7 @@ static void open_book(loan_book *book, problem *task) {
 static void trade_duals(loan_book *book, const problem *task, const ascent_epoch *home, bool back) {
     TRADE(book, task, task->dual, book->guests.dual, back);
     TRADE(book, task, home->logit, book->state.logit, back);
-    if (task->loss != LOSS_LOGISTIC)
-        TRADE(book, task, home->rest, book->state.rest, back);
+    TRADE(book, task, home->rest, book->state.rest, back);
 }
 
 passel_status loans_leave(loan_book *book, problem *task, const ascent_epoch *home,

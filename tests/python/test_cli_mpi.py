@@ -347,6 +347,15 @@ def test_the_ranks_resume_exactly(train, text, model, options):
     assert model.read_bytes() == expected
 
 
+def test_lent_rows_resume_their_rests(train, text, model):
+    options = ("--deterministic", "--threads", 1, "--rule", "dual", "-c", 100)
+    assert train(2, text, *options)["epochs"] > 12
+    expected = model.read_bytes()
+    train_saving(train, model, 2, text, *options, "--epochs", 11)
+    train_saving(train, model, 2, text, *options)
+    assert model.read_bytes() == expected
+
+
 @on_every_mpi
 def test_a_signal_to_one_rank_saves_for_any_number_of_them(mpi, train, text, model):
     saved = model.with_name("saved")
