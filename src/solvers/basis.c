@@ -102,6 +102,8 @@ static double exact_value(const sparse_rows *rows, int64_t i, uint32_t feature) 
     if (k == end || rows->column[k] != feature)
         return feature == rows->column_count;
     const remainder_row rest = remainders_at(rows, i);
+    if (rest.length == 0)
+        return rows->value[k];
     const int64_t at = columns_below(rest.column, rest.length, feature);
     return rows->value[k] + (at < rest.length && rest.column[at] == feature ? rest.value[at] : 0);
 }

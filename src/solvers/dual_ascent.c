@@ -45,6 +45,7 @@ static int list_rows(const ascent_epoch *epoch, span rows, int64_t *listed, tall
  * the epochs. So rows go by an odd stride that depends on which blocks have met. */
 static void stir_rows(const ascent_epoch *epoch, const int64_t *listed, int count,
                       int64_t *stirred) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses list_rows' count
     uint64_t mixed = (uint64_t)(listed[0] + 3 * listed[count - 1]) * 0x9E3779B97F4A7C15U;
     unsigned places = 2U << (31 - __builtin_clz((unsigned)(count - 1) | 1));
     unsigned stride = !epoch->stirs ? 1 : (places / 4 + (unsigned)(mixed >> 32) % (places / 2)) | 1;
