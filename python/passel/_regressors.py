@@ -59,11 +59,11 @@ class LinearRegressor(MultiOutputMixin, RegressorMixin, LinearModel):  # type: i
         total_weight = matrix.rows if weights is None else float(weights.sum())
         alphas, starts = self._alphas(len(targets)), self._starts(len(targets), matrix.columns)
         machine, results = self._machine(matrix), []
-        for target, alpha, start in zip(targets, alphas, starts, strict=True):
+        for column, (target, alpha, start) in enumerate(zip(targets, alphas, starts, strict=True)):
             objective = {"loss": "squared", "row_weights": weights, "initial": start}
             objective |= self._objective(alpha, total_weight)
             if len(targets) > 1:
-                objective |= self._own_checkpoint(len(results))
+                objective |= self._own_checkpoint(column)
             data = _core.data_from_matrix(machine, matrix, flat(target))
             results.append(self._train(machine, data, matrix.columns, objective))
         self._adopt(*(fit for fit, _ in results))
