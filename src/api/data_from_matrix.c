@@ -109,7 +109,7 @@ static passel_status fill_data(void *context, passel_error *error) {
     const conversion *job = context;
     held_matrix held = {*job->matrix};
     original_matrix original = {held, .data = job->data};
-    matrix_verdict verdict;
+    matrix_verdict verdict = {0};
     passel_status status = copy_labels(job->labels, held.view.rows, job->data, error);
     if (!status)
         status = make_tidy(job->workers, &held, &original, &verdict, error);

@@ -157,7 +157,7 @@ static int64_t put_run(const centring *job, place *at, sparse_row row, int64_t k
         end += row.column[end + left / 2] < column ? left - left / 2 : 0;
     if (job->column)
         memcpy(job->column + at->entry, row.column + k, (end - k) * sizeof *row.column);
-    if (job->value)
+    if (job->value && row.value)
         memcpy(job->value + at->entry, row.value + k, (end - k) * sizeof *row.value);
     at->entry += end - k;
     return end;
@@ -174,7 +174,7 @@ static place centre_row(const centring *job, int64_t i, place at) {
         k = put_run(job, &at, row, k, column);
         if (column == UINT32_MAX)
             return at;
-        double value = k < row.length && row.column[k] == column ? row.value[k++] : 0;
+        double value = k < row.length && row.column[k] == column ? row_value(&row, k++) : 0;
         value += column == with_remainder ? rest.value[r++] : 0;
         put_entry(job, &at, column,
                   exact_sum(value, column == with_origin ? -from->value[o++] : 0));
@@ -200,15 +200,16 @@ static void centre_rows(problem *task, sparse_rows *rows) {
     arena *memory = &task->memory;
     centring job = {task, rows, ARENA_ARRAY(memory, int64_t, rows->count + 1 + BUFFER_SLACK),
                     ARENA_ARRAY(memory, int64_t, rows->count + 1)};
-    if (job.start && job.remainder_start)
+    const bool ready = job.start && job.remainder_start;
+    if (ready)
         team_run(task->workers, centre_part, &job);
-    for (int64_t i = 0; !memory->failed && i < rows->count; i++) {
+    for (int64_t i = 0; ready && i < rows->count; i++) {
         job.start[i + 1] += job.start[i];
         job.remainder_start[i + 1] += job.remainder_start[i];
     }
-    const int64_t remainders = memory->failed ? 0 : job.remainder_start[rows->count];
+    const int64_t remainders = ready ? job.remainder_start[rows->count] : 0;
     const bool has_remainders = ranks_any(task->ranks, remainders > 0);
-    if (memory->failed)
+    if (!ready)
         return;
     const int64_t entries = job.start[rows->count];
     job.value = ARENA_ARRAY(memory, float, entries + BUFFER_SLACK);

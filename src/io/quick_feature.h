@@ -196,7 +196,7 @@ static inline bool usual_feature(const char *text, const char *end, batch_entry 
                                  value_marks *marks) {
     if (end - text < 3)
         return false;
-    if (memcmp(end - 2, ":1", 2))
+    if (memcmp(end - 2, ":1", 2) != 0)
         return scaled_feature(text, end, entry, marks);
     uint64_t index = 0;
     if (!LIKELY(end - text <= 10 && quick_integer(text, end - text - 2, &index)))

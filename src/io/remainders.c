@@ -202,7 +202,7 @@ void rows_exact_row(const sparse_rows *rows, bool keeps_digits, const uint32_t *
         join_values(rows, low, row, values);
     for (int64_t k = first; !keeps_digits && k < rows->start[row + 1]; k++)
         values[k - first] = rows->value ? rows->value[k] : 1;
-    if (!rest->start)
+    if (!rest->start || !rows->value)
         return;
     for (int64_t at = rest->start[row], k = first; at < rest->start[row + 1]; at++) {
         while (rows->column[k] != rest->column[at])
