@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/losses.h"
 #include "base/numbers.h"
+#include "io/low_parts.h"
 #include "solvers/loss.h"
 
 #include <float.h>
@@ -19,9 +20,15 @@ static int64_t sample_count(const sparse_rows *rows) {
     return rows->value ? min_of(rows_nonzeros(rows), SAMPLED_VALUES) : 0;
 }
 
+/* In data that has kept digits, the size of a huge value says nothing of how much it varies. */
+static bool size_misleads(const sparse_rows *rows, float value) {
+    return rows->remainders.start && is_extreme(value);
+}
+
 static double sampled_size(const sparse_rows *rows, int64_t k) {
     const span all = {0, rows_nonzeros(rows)};
-    return fabs((double)rows->value[span_part(all, k, sample_count(rows)).begin]);
+    const float value = rows->value[span_part(all, k, sample_count(rows)).begin];
+    return size_misleads(rows, value) ? 1 : fabs((double)value);
 }
 
 /* Values far above the median count as this. A column of timestamps would otherwise start the path
@@ -85,9 +92,11 @@ static double steepest_slope(const population *all, const passel_options *option
     const double mean = options->intercept ? mean_target(all, class_index) : 0;
     for (int64_t i = 0; i < rows->count; i++) {
         double residual = population_weight(all, i) * (target_of(all, i, class_index) - mean);
-        for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++)
-            slopes[rows->column[at]] +=
-                residual * (rows->value ? clamped(rows->value[at], -cap, cap) : 1);
+        for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
+            const float value = rows->value ? rows->value[at] : 1;
+            if (!size_misleads(rows, value))
+                slopes[rows->column[at]] += residual * clamped(value, -cap, cap);
+        }
     }
     double steepest = 0;
     for (int64_t j = 0; j < rows->column_count; j++) {

@@ -140,6 +140,13 @@ def test_cross_validation_scores_as_without_the_origin(passel, tmp_path):
     assert scores[0] == pytest.approx(scores[1], rel=1e-3)
 
 
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_the_search_for_c_finds_a_signal_in_timestamps_alone(passel, tmp_path, l1_ratio):
+    x, y = make("start-end-year", rows=200)
+    data = write_exactly(tmp_path / "rows.svm", x[:, 1:3], y)
+    assert report(passel, "cv", data, "--folds", 2, "--l1-ratio", l1_ratio)["best_score"] > 0.8
+
+
 @pytest.mark.parametrize("form", ["own", "liblinear"])
 def test_even_one_row_is_predicted_from_its_exact_values(passel, model, tmp_path, form):
     x, y = make("fractions")
