@@ -71,6 +71,9 @@ static bool has_possible_numbers(const passel_model *model) {
 
 static void copy_header(const model_header *header, passel_model *model) {
     model->has_intercept = header->flags & MODEL_HAS_INTERCEPT;
+    /* Prediction adds an intercept whatever the flag says, so an export must not drop it. */
+    for (int64_t vector = 0; vector < model->vector_count; vector++)
+        model->has_intercept |= model_vector(model, vector)[model->features->count] != 0;
     model->loss = (loss_kind)header->loss;
     model->c = header->c;
     model->l1_ratio = header->l1_ratio;
