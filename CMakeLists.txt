@@ -39,9 +39,15 @@ endif()
 set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
              -Wno-missing-field-initializers $<$<BOOL:${PASSEL_WERROR}>:-Werror>)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp src/*.h src/*.inc include/*.h)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|mpi)/[^/]*$")
-add_library(passel STATIC ${library_sources})
+set(hash_script ${PROJECT_SOURCE_DIR}/cmake/source-hash.cmake)
+add_custom_command(OUTPUT generated/source_hash.c
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${library_sources}" -DOUTPUT=generated/source_hash.c
+          -DCOMPILER=${CMAKE_C_COMPILER_ID}-${CMAKE_C_COMPILER_VERSION}-${CMAKE_SYSTEM_PROCESSOR}
+          -P ${hash_script}
+  DEPENDS ${library_sources} ${hash_script} COMMENT "Hashing the sources" VERBATIM)
+add_library(passel STATIC ${library_sources} generated/source_hash.c)
 add_library(passel::passel ALIAS passel)
 target_include_directories(passel PUBLIC include PRIVATE src)
 target_link_libraries(passel PRIVATE passel_dependencies)

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/source_hash.h"
 #include "io/model.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -22,6 +24,8 @@ typedef struct {
     double objective, excess, tolerance; /* once finished */
 } class_record;
 
+_Static_assert(sizeof(class_record) == 80, "another record needs another format version");
+
 static int64_t weight_bytes(const problem *task) {
     return (task->rows->column_count + 1) * (int64_t)sizeof *task->weights;
 }
@@ -30,26 +34,31 @@ static int64_t dual_bytes(const problem *task) {
     return task->rows->count * (int64_t)sizeof *task->dual;
 }
 
-static uint64_t hash_plan(const drive *job) {
+/* The exact state is structs as they lie, so only the build that wrote it may read it. */
+static uint64_t hash_own_plan(const drive *job) {
     const method *chosen = job->chosen;
     const plan *seating = &chosen->seating;
     const problem *task = job->task;
     const bundle_shape *bundling = &chosen->bundling;
     char text[256];
     /* With more conversions in one call, snprintf allocates, and so can fail. */
-    int length =
-        snprintf(text, sizeof text, "%s %zu %s %zu %s %s %d", PASSEL_VERSION, sizeof(course),
-                 chosen->first_rule->name, chosen->first_rule->state_size, task->kernels->name,
-                 seating->exchange->name, seating->exchange->keep != NULL);
+    int length = snprintf(text, sizeof text, "%s %s %s %d %" PRId64, chosen->first_rule->name,
+                          task->kernels->name, seating->exchange->name,
+                          seating->exchange->keep != NULL, task->rows->count);
     length +=
         snprintf(text + length, sizeof text - length, " %d %d %d %d %d %d %d %d %d %d",
                  seating->rank_count, seating->schedule, seating->rounds, task->all_reduce,
                  ranks_on_one_host(task->ranks), bundling->kernels ? bundling->kernels->width : 0,
                  bundling->classes, bundling->bundles, bundling->replicas, seating->worker_count);
-    uint64_t hash = XXH3_64bits_withSeed(seating->agents, seating->agent_count * sizeof(agent),
-                                         XXH3_64bits(text, length));
-    const int64_t *shares = ranks_gather(task->ranks, &task->rows->count, sizeof *shares);
-    return XXH3_64bits_withSeed(shares, seating->rank_count * sizeof *shares, hash);
+    return XXH3_64bits_withSeed(seating->agents, seating->agent_count * sizeof(agent),
+                                XXH3_64bits_withSeed(text, length, SOURCE_HASH));
+}
+
+/* Hosts may differ in their kernels, and all ranks must keep their state or none. */
+static uint64_t hash_plan(const drive *job) {
+    rank_set *ranks = job->task->ranks;
+    const uint64_t own = hash_own_plan(job);
+    return XXH3_64bits(ranks_gather(ranks, &own, sizeof own), ranks_count(ranks) * sizeof own);
 }
 
 void resume_suit(const drive *job, uint64_t row_order) {

@@ -26,6 +26,8 @@ typedef struct {
     int64_t index, size;
 } line;
 
+_Static_assert(sizeof(file_header) == 984 && sizeof(line) == 24, "as docs/formats.md has them");
+
 static const file_format FORMAT = {
     .noun = "checkpoint",
     .foreign = "not a Passel checkpoint, so it is left as it is; name another file",

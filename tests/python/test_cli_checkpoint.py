@@ -178,12 +178,42 @@ def test_cv_resumes_after_a_signal(passel, passel_binary, problem, tmp_path):
     assert (tmp_path / "model").read_bytes() == (tmp_path / "expected").read_bytes()
 
 
-def test_version_1_still_resumes(passel, problem):
-    """Made by `passel train clean.svm --rule dual --threads 3 --epochs 4`."""
-    shutil.copy(ROOT / "tests" / "fixtures" / "version-1.checkpoint", "saved")
-    options = ["train", ROOT / "tests" / "inputs" / "clean.svm", "-o", "model", "--rule", "dual"]
-    options += ["--threads", "1", "--epochs"]
-    fresh = report(passel, *options, "1")
-    resumed = report(passel, *options, "5", "--checkpoint", "saved")
-    assert resumed["epochs"] == 5
-    assert resumed["gap"] < fresh["gap"] / 3
+def fresh_and_resumed(passel, fixture, command, data, *options):
+    shutil.copy(ROOT / "tests" / "fixtures" / f"{fixture}.checkpoint", "saved")
+    words = [command, ROOT / "tests" / "inputs" / data, "-o", "model", *options]
+    return report(passel, *words), report(passel, *words, "--checkpoint", "saved")
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_version_1_resumes_without_the_state_of_another_build(passel, problem, threads):
+    """Made by `passel train clean.svm --rule dual --threads 3 --epochs 4`, whose weights
+    and duals had the objective and the gap below."""
+    options = ["--rule", "dual", "--threads", threads, "--epochs"]
+    _, left = fresh_and_resumed(passel, "version-1", "train", "clean.svm", *options, "4")
+    assert left["objective"] == pytest.approx(14.769890974, rel=1e-9)
+    assert left["gap"] < 0.079
+    assert (left["epochs"], left["rounds"]) == (4, 0)
+    fresh, resumed = fresh_and_resumed(passel, "version-1", "train", "clean.svm", *options, "500")
+    assert resumed["converged"]
+    assert resumed["objective"] == pytest.approx(fresh["objective"], rel=1e-4)
+
+
+def test_version_1_keeps_finished_classes(passel, problem):
+    """Made by `passel train ok-three-classes.svm --tol 1e-8`."""
+    fresh, resumed = fresh_and_resumed(
+        passel, "version-1-finished", "train", "ok-three-classes.svm", "--tol", "1e-8"
+    )
+    assert resumed["passes"] < fresh["passes"] / 4
+    assert resumed["gap"] <= 1e-8
+    assert resumed["objective"] == pytest.approx(fresh["objective"], rel=1e-8)
+
+
+def test_version_1_resumes_a_search(passel, problem):
+    """Made with these options, and stopped by a signal at the first fit of the last C."""
+    options = ["--rule", "dual", "--folds", "2", "--c-values", "0.1,0.2,0.4,0.8", "--tol", "1e-8"]
+    fresh, resumed = fresh_and_resumed(
+        passel, "version-1-search", "cv", "clean.svm", *options, "--threads", "1"
+    )
+    assert resumed["passes"] < fresh["passes"] * 0.7
+    for kept, again in zip(resumed["scores"], fresh["scores"], strict=True):
+        assert (kept["c"], kept["folds"]) == (again["c"], again["folds"])

@@ -347,6 +347,17 @@ def test_the_ranks_resume_exactly(train, text, model, options):
     assert model.read_bytes() == expected
 
 
+def test_ranks_with_unlike_kernels_resume_together(mpi, text, model):
+    """As on hosts with unlike processors."""
+    rank = ["train", text, "-o", model, "--rule", "dual", "--threads", 1, "--json"]
+    rank += ["--checkpoint", model.with_name("saved"), "--epochs"]
+    for epochs in (2, 4):
+        second = command(mpi, 1, *rank, epochs, "--kernels", "portable")[1:]
+        done = finish([*command(mpi, 1, *rank, epochs), ":", *second])
+        assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["checkpoint"]["resumed"]
+
+
 def test_lent_rows_resume_their_rests(train, text, model):
     options = ("--deterministic", "--threads", 1, "--rule", "dual", "-c", 100)
     assert train(2, text, *options)["epochs"] > 12
