@@ -114,8 +114,8 @@ typedef struct {
     passel_path_check *vet;             /* NULL, or as there */
     bool (*should_stop)(void *context); /* NULL, or as for passel_data_read_until */
     void *context;                      /* for both of those */
-    /* For passel_data_to_matrix and passel_data_save: keep each value's float64, also where
-     * training takes its float32. */
+    /* For passel_score, passel_data_to_matrix and passel_data_save: keep each value's float64,
+     * also where training takes its float32. */
     bool every_digit;
 } passel_files;
 

@@ -3,6 +3,7 @@
 #include "api/predict_scores.h"
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/remainders.h"
 #include "solvers/remainder_loops.h"
 
 /* Workers judge a block of rows together, and one thread then tallies it in order. */
@@ -15,7 +16,7 @@ typedef struct {
     span block; /* of the selection */
     verdict *verdicts;
     double *ranks;
-    arena_slab by_class;
+    arena_slab by_class, exact;
 } scorer;
 
 static int64_t row_at(const row_selection *selection, int64_t position) {
@@ -29,6 +30,33 @@ static double row_dot(const sparse_rows *rows, int64_t row, const double *weight
     return dot + remainders_dot(remainders_at(rows, row), weights);
 }
 
+static double exact_dot(const sparse_rows *rows, int64_t row, const double *exact,
+                        const double *weights) {
+    double dot = 0;
+    for (int64_t i = rows->start[row]; i < rows->start[row + 1]; i++)
+        dot += weights[rows->column[i]] * *exact++;
+    return dot;
+}
+
+static void find_dots(const scorer *job, int worker, int64_t row, double *dots) {
+    const passel_data *data = job->selection->data;
+    double *exact = job->selection->every_digit ? arena_part(job->exact, worker) : NULL;
+    if (exact)
+        data_exact_row(data, row, exact);
+    for (int64_t vector = 0; vector < job->model->vector_count; vector++) {
+        const double *weights = model_vector(job->model, vector);
+        dots[vector] = exact ? exact_dot(&data->rows, row, exact, weights)
+                             : row_dot(&data->rows, row, weights);
+    }
+}
+
+static int64_t longest_row(const sparse_rows *rows) {
+    int64_t longest = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        longest = max_of(longest, rows->start[i + 1] - rows->start[i]);
+    return longest;
+}
+
 static void judge_part(void *context, int worker) {
     const scorer *job = context;
     const passel_model *model = job->model;
@@ -37,8 +65,7 @@ static void judge_part(void *context, int worker) {
     span part = span_part((span){0, span_size(job->block)}, worker, job->worker_count);
     for (int64_t i = part.begin; i < part.end; i++) {
         int64_t row = row_at(job->selection, job->block.begin + i);
-        for (int64_t vector = 0; vector < model->vector_count; vector++)
-            by_class[vector] = row_dot(&data->rows, row, model_vector(model, vector));
+        find_dots(job, worker, row, by_class);
         prediction said = predict_from_dots(model, by_class, false);
         job->verdicts[i] =
             predict_judge(model, &said, data->label[row], job->ranks + i * model->vector_count);
@@ -70,6 +97,9 @@ passel_status score_rows(const team *workers, const passel_model *model,
     job.ranks = ARENA_ARRAY(&totals.memory, double, block_rows * model->vector_count);
     job.by_class =
         arena_take_slab(&totals.memory, job.worker_count, predict_room(model), sizeof(double));
+    if (selection->every_digit)
+        job.exact = arena_take_slab(&totals.memory, job.worker_count,
+                                    longest_row(&selection->data->rows), sizeof(double));
     while (!totals.memory.failed && job.block.end < selection->count) {
         job.block = (span){job.block.end, min_of(job.block.end + block_rows, selection->count)};
         team_run(workers, judge_part, &job);
@@ -110,6 +140,7 @@ passel_status passel_score(const passel_machine *machine, const passel_model *mo
     int64_t unseen_nonzeros = 0;
     passel_model *matched = match_features(model, data, &unseen_nonzeros);
     row_selection all = {data, NULL, data->rows.count, row_weights, .with_auc = true};
+    all.every_digit = data->keeps_digits && data->rows.value;
     passel_status status =
         matched ? score_rows(&workers, matched, &all, scores, error) : FAIL_NO_MEMORY(error);
     scores->nonzeros = rows_nonzeros(&data->rows);

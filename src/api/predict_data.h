@@ -11,6 +11,7 @@ typedef struct {
     int64_t count;
     const double *weights; /* NULL, or one for each row of the data */
     bool with_auc;         /* which takes a sort */
+    bool every_digit;      /* which the data keeps; otherwise the values are those of training */
 } row_selection;
 
 /* The model has the data's own feature table. Counts no nonzeros. */

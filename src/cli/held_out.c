@@ -8,7 +8,10 @@ passel_status held_out_open(held_out *test, const passel_files *files, int threa
                             passel_error *error) {
     if (passel_machine_open(NULL, threads, &test->machine, error))
         return error->status;
-    return passel_data_read_files(test->machine, files, &test->data, error);
+    /* These rows need not show that a column is close, though the model relies on its digits. */
+    passel_files exact = *files;
+    exact.every_digit = true;
+    return passel_data_read_files(test->machine, &exact, &test->data, error);
 }
 
 bool held_out_score(held_out *test, const passel_model *model) {

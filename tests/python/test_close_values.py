@@ -163,6 +163,25 @@ def test_even_one_row_is_predicted_from_its_exact_values(passel, model, tmp_path
         assert found == pytest.approx(expected[:rows], abs=1e-5)
 
 
+@pytest.mark.parametrize("form", ["text", "converted"])
+def test_held_out_rows_count_exactly_where_a_close_column_is_constant(
+    passel, model, tmp_path, form
+):
+    x, y = make("degrees", classes=0)
+    data = write_exactly(tmp_path / "train.svm", x, y)
+    x[:, 1] = x[0, 1]
+    x[::7, 2] = 1e-60
+    test = write_exactly(tmp_path / "one-place.svm", x, y)
+    if form == "converted":
+        succeed(passel, "convert", test, "-o", test.with_suffix(".passel"))
+        test = test.with_suffix(".passel")
+    options = "--loss", "squared", "-c", "1e10", "--test", test
+    scores = report(passel, "train", data, "-o", model, *options)["test"]
+    weights, intercepts = weights_of(passel, model, x.shape[1])
+    errors = exact_margins(x, weights[:, 0], intercepts[0], y)
+    assert scores["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-8)
+
+
 def test_values_below_float32s_range_get_their_weight(passel, model, tmp_path):
     x, y = make("fractions")
     x[:, 1] = 1e-60 * (x[:, 1] - 1.7e9)
