@@ -84,6 +84,7 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
                                                                     : seating->replica_count;
     forecast->dual_cost = dual_cost;
     forecast->newton_cost = newton_cost;
-    forecast->epoch_budget = 3 * newton_cost / epoch_cost;
+    /* Newton's cost is the surer where its block holds every feature. */
+    forecast->epoch_budget = (order < rows->column_count ? 3 : 1.5) * newton_cost / epoch_cost;
     return PASSEL_OK;
 }
