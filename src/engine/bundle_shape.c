@@ -52,7 +52,7 @@ static double epoch_time(const shape_search *search, bundle_shape shape) {
 static double total_time(const shape_search *search, bundle_shape shape) {
     const problem *task = search->task;
     /* The forecast counts on rows that rest, which they seldom could in all classes at once. */
-    double rests = task->loss == LOSS_HINGE ? 4 : (task->loss == LOSS_SQUARED_HINGE ? 1.4 : 1);
+    double rests = task->loss == LOSS_HINGE ? 2.7 : (task->loss == LOSS_SQUARED_HINGE ? 1.4 : 1);
     double epochs =
         forecast_epochs(task, search->scale, replicas_each(shape)) * SLOWEST_CLASS * rests;
     double waves = ceil((double)search->classes / shape.classes);
@@ -98,6 +98,7 @@ bundle_shape bundle_shape_choose(const problem *task, row_scale scale, const rul
     double worth = forecast_epochs(task, scale, (int)ceil(alone->busy_workers)) /
                    forecast_epochs(task, scale, replicas_each(best));
     best.break_even = epoch / (worth * alone->epoch_cost / alone->busy_workers);
-    best.epoch_budget = (alone->newton_first ? 0.8 : 1.5) * best.classes * newton / epoch;
+    best.epoch_budget =
+        (alone->newton_first ? 0.8 : alone->patience) * best.classes * newton / epoch;
     return best;
 }

@@ -9,7 +9,8 @@ static double digits_wanted(const problem *task) {
 }
 
 static double epochs_for(const problem *task, double stiffness) {
-    return digits_wanted(task) * (0.5 + 2 * pow(stiffness, 0.4));
+    return (task->loss == LOSS_SQUARED_HINGE ? 0.5 : 1) * digits_wanted(task) *
+           (0.5 + 2 * pow(stiffness, 0.4));
 }
 
 double forecast_stiffness(const problem *task, row_scale scale) {
@@ -75,7 +76,7 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
     /* The squared loss takes one Newton step. The hinge takes many. There and on its square, rows
      * rest for most of the dual rule's epochs. */
     newton_cost *= task->loss == LOSS_HINGE ? 6 : (task->loss == LOSS_SQUARED ? 0.5 : 1);
-    dual_cost *= task->loss == LOSS_SQUARED_HINGE ? 0.5 : 1;
+
     forecast->epoch_cost = epoch_cost;
     epoch_cost *= task->loss == LOSS_HINGE || task->loss == LOSS_SQUARED_HINGE ? 0.4 : 1;
     /* Any rule is instant on a tiny problem, and Newton's ends well inside the tolerance. */
@@ -85,6 +86,7 @@ passel_status forecast_rules(problem *task, row_scale scale, const plan *seating
     forecast->dual_cost = dual_cost;
     forecast->newton_cost = newton_cost;
     /* Newton's cost is the surer where its block holds every feature. */
-    forecast->epoch_budget = (order < rows->column_count ? 3 : 1.5) * newton_cost / epoch_cost;
+    forecast->patience = order < rows->column_count ? 3 : 1.5;
+    forecast->epoch_budget = forecast->patience * newton_cost / epoch_cost;
     return PASSEL_OK;
 }

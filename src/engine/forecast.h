@@ -12,6 +12,7 @@ typedef struct {
      * rests. */
     double epoch_cost, dual_cost, newton_cost;
     double busy_workers; /* under the dual rule, in effect */
+    double patience;     /* the multiple of newton_cost that the dual rule may spend */
 } rule_forecast;
 
 double forecast_stiffness(const problem *task, row_scale scale);

@@ -190,7 +190,8 @@ passel_status method_choose(problem *task, const passel_options *options, int64_
                                    forecast.epoch_cost,
                                    forecast.dual_cost,
                                    INFINITY,
-                                   forecast.busy_workers};
+                                   forecast.busy_workers,
+                                   forecast.patience};
     if (shares)
         chosen->bundling = bundle_shape_choose(task, chosen->scale, &forecast, vectors);
     if (!wants_replicas(options) && forecast.newton_first && !chosen->bundling.kernels)
