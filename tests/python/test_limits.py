@@ -112,7 +112,16 @@ def test_endless_zeros_are_refused(capped, line):
             "cut short",
         ),
     ],
-    ids=["line", "classes", "lone classes", "cpus", "nodes", "values", "model classes", "model features"],
+    ids=[
+        "line",
+        "classes",
+        "lone classes",
+        "cpus",
+        "nodes",
+        "values",
+        "model classes",
+        "model features",
+    ],
 )
 def test_a_size_past_its_limit_is_refused(capped, line, words):
     check_refusal(capped(line), words)
